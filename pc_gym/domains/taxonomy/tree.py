@@ -1,0 +1,204 @@
+"""A rooted tree on named items, as users see it. Nothing here recurses on depth."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+
+from pc_gym.protocol import Array
+
+MAX_ITEMS = 10_000
+
+# The four answers on a triplet (a, b, c).
+AB, AC, BC, UNRESOLVED = range(4)
+
+
+class Tree:
+    """An immutable taxonomy. Two are equal when they group the same items in the same way.
+
+    `items` holds the names, sorted. `order` lists their numbers from leaf to leaf, and
+    `height[i]` is the size of the smallest group that holds leaves i and i + 1.
+    `labels` maps a group's (first leaf, size) to its name.
+    """
+
+    def __init__(
+        self,
+        parents: Sequence[int],
+        names: Sequence[str | None],
+    ) -> None:
+        """From each node's parent and name. The root comes first, and parents before children.
+
+        A node with one child is no group and is dropped.
+        """
+        children: list[list[int]] = [[] for _ in parents]
+        for node in range(1, len(parents)):
+            children[parents[node]].append(node)
+        self.items = check_names([names[v] for v, below in enumerate(children) if not below])
+        number = {name: i for i, name in enumerate(self.items)}
+        size, least = [0] * len(parents), [0] * len(parents)
+        for v in reversed(range(len(parents))):
+            # Sorting forgets the order of the source, which would give the tree away.
+            children[v].sort(key=least.__getitem__)
+            size[v] = sum(size[child] for child in children[v]) or 1
+            least[v] = least[children[v][0]] if children[v] else number[str(names[v])]
+        self.order, self.height = np.zeros(size[0], np.int16), np.zeros(size[0] - 1, np.int16)
+        self.labels: dict[tuple[int, int], str] = {}
+        start = [0] * len(parents)
+        for v, below in enumerate(children):
+            if not below:
+                self.order[start[v]] = least[v]
+            elif (name := names[v]) and size[v] > 1:
+                self.labels[start[v], size[v]] = name
+            place = start[v]
+            for child in below:
+                if place > start[v]:
+                    self.height[place - 1] = size[v]
+                start[child], place = place, place + size[child]
+        self.order.flags.writeable = self.height.flags.writeable = False
+
+    @classmethod
+    def from_heights(cls, leaves: Sequence[str], heights: Iterable[float]) -> "Tree":
+        """From leaves in order and the height at which each joins the next."""
+        return cls(*_nodes(leaves, list(heights), {}))
+
+    @classmethod
+    def from_nested(cls, nested: Any) -> "Tree":
+        """From tuples or lists of names, such as `(("cat", "dog"), "frog")`."""
+        parents, nodes = [-1], [nested]
+        for v, node in enumerate(nodes):
+            if isinstance(node, tuple | list):
+                parents += [v] * len(node)
+                nodes += node
+        return cls(parents, [None if isinstance(n, tuple | list) else str(n) for n in nodes])
+
+    def nodes(self) -> tuple[list[int], list[str | None]]:
+        """Each node's parent and name, in the order in which a drawing lists them."""
+        return _nodes(self.leaves, self.height.tolist(), self.labels)
+
+    @cached_property
+    def leaves(self) -> list[str]:
+        """The names from leaf to leaf."""
+        return [self.items[i] for i in self.order.tolist()]
+
+    @cached_property
+    def _place(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.leaves)}
+
+    def _places(self, names: Iterable[str]) -> list[int]:
+        try:
+            return [self._place[name] for name in names]
+        except KeyError as error:
+            raise ValueError(f"{error.args[0]!r} is not an item of this tree") from None
+
+    def group(self, names: Iterable[str]) -> tuple[int, int]:
+        """The (first leaf, size) of the smallest group that holds the named items."""
+        places = self._places(names)
+        first, size = min(places), int(self.height[min(places) : max(places)].max(initial=1))
+        higher = np.flatnonzero(self.height[:first] > size)
+        return (int(higher[-1]) + 1 if len(higher) else 0), size
+
+    def answer(self, a: str, b: str, c: str) -> int:
+        """0 for ab|c (a and b are closer to each other), 1 for ac|b, 2 for bc|a, 3 for none."""
+        sizes = [
+            int(self.height[slice(*sorted(p))].max())
+            for p in combinations(self._places([a, b, c]), 2)
+        ]
+        return UNRESOLVED if min(sizes) == max(sizes) else sizes.index(min(sizes))
+
+    def answers(self, query: Sequence[str]) -> Array:
+        """The answers on every triplet, in the order of `itertools.combinations(query, 3)`."""
+        return np.array([self.answer(*triplet) for triplet in combinations(query, 3)])
+
+    def restrict(self, names: Iterable[str]) -> "Tree":
+        """The tree on some of the items."""
+        places = sorted(self._places(names))
+        heights = [self.height[a:b].max() for a, b in pairwise(places)]
+        return Tree.from_heights([self.leaves[place] for place in places], heights)
+
+    def groups(self) -> list[tuple[int, int]]:
+        """The (first leaf, size) of each internal node, outermost first."""
+        return _groups(self.height.tolist())
+
+    def clades(self) -> Iterator[frozenset[str]]:
+        """The items under each internal node."""
+        return (frozenset(self.leaves[first : first + size]) for first, size in self.groups())
+
+    def to_newick(self) -> str:
+        """Newick with group names and no branch lengths."""
+        before, after = [""] * len(self), [""] * len(self)
+        for first, size in reversed(self.groups()):
+            before[first] += "("
+            after[first + size - 1] += ")" + _quote(self.labels.get((first, size), ""))
+        leaves = zip(before, map(_quote, self.leaves), after, strict=True)
+        return ",".join(map("".join, leaves)) + ";"
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def _key(self) -> tuple[Any, ...]:
+        return self.items, self.order.tobytes(), self.height.tobytes()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tree) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def __repr__(self) -> str:
+        return f"Tree({self.to_newick() if len(self) <= 12 else f'{len(self):,} items'})"
+
+
+def check_names(names: Sequence[str | None]) -> tuple[str, ...]:
+    """The names sorted, if they can be a tree's items."""
+    if len(names) > MAX_ITEMS:
+        raise ValueError(f"{len(names):,} items are over the limit of {MAX_ITEMS:,}")
+    if not all(names):
+        raise ValueError(
+            f"{sum(not name for name in names)} of the {len(names)} items have no name"
+        )
+    repeated = sorted(str(name) for name, count in Counter(names).items() if count > 1)
+    if repeated:
+        raise ValueError(f"these names occur more than once: {listed(repeated)}")
+    return tuple(sorted(map(str, names)))
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    """Names for a one-line message."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
+
+
+def _quote(name: str) -> str:
+    # Readers turn a bare underscore into a space, so it is quoted too.
+    return name if re.fullmatch(r"[A-Za-z0-9.\-]*", name) else "'" + name.replace("'", "''") + "'"
+
+
+def _groups(heights: Sequence[float]) -> list[tuple[int, int]]:
+    groups: list[tuple[int, int]] = []
+    unfinished: list[tuple[float, int]] = []
+    for leaf, height in enumerate([*heights, np.inf]):
+        first = leaf
+        while unfinished and unfinished[-1][0] < height:
+            first = unfinished.pop()[1]
+            groups.append((first, leaf + 1 - first))
+        if not unfinished or unfinished[-1][0] > height:
+            unfinished.append((height, first))
+    return sorted(groups, key=lambda group: (group[0], -group[1]))
+
+
+def _nodes(
+    leaves: Sequence[str], heights: Sequence[float], labels: dict[tuple[int, int], str]
+) -> tuple[list[int], list[str | None]]:
+    spans = _groups(heights) + [(leaf, 1) for leaf in range(len(leaves))]
+    spans.sort(key=lambda span: (span[0], -span[1]))
+    parents, path = [], [(-1, len(leaves))]
+    for node, (first, size) in enumerate(spans):
+        while path[-1][1] <= first:
+            path.pop()
+        parents.append(path[-1][0])
+        path.append((node, first + size))
+    return parents, [leaves[f] if size == 1 else labels.get((f, size)) for f, size in spans]

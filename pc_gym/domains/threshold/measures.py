@@ -1,0 +1,136 @@
+"""Distributions μ over threshold queries, each with its exact errors."""
+
+from typing import Any
+
+import numpy as np
+
+from pc_gym import streams
+from pc_gym.compiled import Part, f32, kernel
+from pc_gym.protocol import Array
+
+MAX_COMPONENTS = 64
+MAX_LISTED_POINTS = 100_000
+NARROWEST = 1e-12  # stands in for the width of a version space that has shrunk to a point
+
+u32 = np.uint32
+
+
+@kernel
+def _power(base: float, exponent: int) -> float:
+    """For exponents below 128, in a fixed number of steps so that callers vectorise."""
+    result = 1.0
+    for bit in range(7):
+        result *= base if exponent >> bit & 1 else 1.0
+        base *= base
+    return result
+
+
+class Uniform(Part):
+    """c independent uniform points."""
+
+    components: int
+    offset: Array
+    salt: Array
+
+    dtype = np.float32
+
+    def __init__(self, components: int, episodes: int) -> None:
+        self.components = components
+        self.offset, self.salt = np.zeros((2, episodes), u32)
+
+    @kernel
+    def draw(self, seed: Array, out: Array) -> None:
+        """Fill `out[query, point, episode]`. Hashing in 32 bits doubles the vector width."""
+        for e in range(len(seed)):
+            bits = streams.scramble(seed[e])
+            self.offset[e], self.salt[e] = bits, bits >> 31
+        for k in range(len(out)):
+            for j in range(self.components):
+                counter = u32((k * self.components + j) * 0x9E3779B9)
+                for e in range(len(seed)):
+                    z = u32(self.offset[e] + counter)
+                    z = u32(u32(z ^ (z >> u32(16))) * u32(0x7FEB352D))
+                    z = u32(u32(z ^ (z >> u32(15)) ^ self.salt[e]) * u32(0x846CA68B))
+                    z = u32(u32(z ^ (z >> u32(16))) * u32(0x7FEB352D))
+                    odd = np.int32(z >> u32(8) | u32(1))  # so that no point is 0 or 1
+                    out[k, j, e] = f32(odd) * f32(2.0**-24)
+
+    @kernel
+    def errors(self, v: Array, target: Array, error: Array, component_error: Array) -> None:
+        for e in range(len(v)):
+            distance = abs(v[e] - target[e])
+            component_error[e] = distance
+            error[e] = max(1 - _power(1 - distance, self.components), distance)
+
+    @kernel
+    def mean_error(self, v: Array, low: Array, high: Array, by_query: bool, out: Array) -> None:
+        """The error of v, averaged over targets in [low, high]."""
+        degree = (self.components if by_query else 1) + 1
+        share = 1 / degree
+        for e in range(len(v)):
+            # Integrate the chance of being right, (1 − |t − v|)^c, from v to each end.
+            left, right = low[e] - v[e], max(high[e], low[e] + NARROWEST) - v[e]
+            to_left = np.copysign(1 - _power(1 - abs(left), degree), left)
+            to_right = np.copysign(1 - _power(1 - abs(right), degree), right)
+            out[e] = min(max(1 - share * (to_right - to_left) / (right - left), 0.0), 1.0)
+
+
+class Listed(Part):
+    """Finitely many queries, with weights."""
+
+    queries: Array
+    weights: Array
+    cumulative: Array
+
+    dtype = np.float64  # a user's points must compare exactly with a user's target
+
+    def __init__(self, queries: Array, weights: Array) -> None:
+        self.queries, self.weights, self.cumulative = queries, weights, weights.cumsum()
+
+    @kernel
+    def draw(self, seed: Array, out: Array) -> None:
+        for e in range(len(seed)):
+            for k in range(len(out)):
+                q = streams.weighted(self.cumulative, streams.unit(streams.derive(seed[e], k)))
+                for j in range(out.shape[1]):
+                    out[k, j, e] = self.queries[q, j]
+
+    @kernel
+    def errors(self, v: Array, target: Array, error: Array, component_error: Array) -> None:
+        count, components = self.queries.shape
+        for e in range(len(v)):
+            error[e] = component_error[e] = 0
+            for q in range(count):
+                wrong = 0
+                for x in self.queries[q]:
+                    wrong += (x > v[e]) != (x > target[e])
+                error[e] += self.weights[q] * (wrong > 0)
+                component_error[e] += self.weights[q] * (wrong / components)
+
+    @kernel
+    def mean_error(self, v: Array, low: Array, high: Array, by_query: bool, out: Array) -> None:
+        count, components = self.queries.shape
+        for e in range(len(v)):
+            total = 0.0
+            for q in range(count):
+                left = right = mean = 0.0
+                for x in self.queries[q]:
+                    positive = min(max((x - low[e]) / max(high[e] - low[e], NARROWEST), 0.0), 1.0)
+                    if x > v[e]:
+                        right = max(right, 1 - positive)
+                    else:
+                        left = max(left, positive)
+                    mean += (1 - positive if x > v[e] else positive) / components
+                total += self.weights[q] * (left + right if by_query else mean)
+            out[e] = min(total, 1.0)
+
+
+def read_points(name: str, value: Any) -> Array:
+    """A user's queries as a table with one row a query."""
+    try:
+        points = np.array(value, np.float64, order="C")
+    except (TypeError, ValueError):
+        points = np.empty(0)
+    if points.ndim != 2 or not points.size or not ((points >= 0) & (points <= 1)).all():
+        raise ValueError(f"{name} must be rows of equally many points in [0, 1], not {value!r}")
+    return points

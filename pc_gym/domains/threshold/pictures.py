@@ -1,0 +1,41 @@
+"""A threshold round on the number line."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pc_gym.protocol import Round
+from pc_gym.rendering import CORRECTED, FAINT, INK, SHOWN
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+WIDTH = 61
+
+
+def describe(last: Round) -> str:
+    line, marks, rows = ["-"] * WIDTH, [" "] * WIDTH, []
+    for j in np.argsort(last.query):
+        column = round(last.query[j] * (WIDTH - 1))
+        rows.append(f"  x = {last.query[j]:.4f}  labelled {last.shown[j]}")
+        if marks[column] == " ":
+            line[column] = str(last.shown[j])
+        if j == last.component:
+            marks[column] = "^"
+            rows[-1] += f"   <- should be {last.answer}"
+    return "\n".join([f"  0 |{''.join(line)}| 1", f"     {''.join(marks)}".rstrip(), *rows])
+
+
+def draw(last: Round, hypothesis: float, figure: "Figure") -> None:
+    axes = figure.add_axes((0.16, 0.24, 0.8, 0.6), xlim=(-0.02, 1.02), ylim=(-0.35, 1.35))
+    axes.set_yticks([0, 1], ["labelled 0", "labelled 1"])
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.plot(last.query, last.shown, "o", color=SHOWN, markersize=11, label="the query as shown")
+    if last.component is not None:
+        x, before = last.query[last.component], last.shown[last.component]
+        axes.plot(x, 1 - before, "o", color=CORRECTED, markersize=11, label="the correction")
+        arrow = {"arrowstyle": "-|>", "color": CORRECTED, "shrinkA": 8, "shrinkB": 8, "lw": 2}
+        axes.annotate("", (x, 1 - before), (x, before), arrowprops=arrow)
+    step = [0, hypothesis, hypothesis, 1], [0, 0, 1, 1]
+    axes.plot(*step, color=FAINT, zorder=0, label=f"hypothesis now: v = {hypothesis:.4f}")
+    figure.legend(loc="lower center", ncols=3, frameon=False, labelcolor=INK)

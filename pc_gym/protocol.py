@@ -1,0 +1,53 @@
+"""The vocabulary that learners, experts and agents share."""
+
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+IDS = {
+    "threshold": "PartialCorrection-v0",
+    "taxonomy": "PartialCorrectionTaxonomy-v0",
+}
+
+SCORES = ("mean_disagreement", "largest_disagreement", "information", "correction_chance")
+PROGRESS = ("round", "accepted", "contradicted", "certificate", "estimated_error")
+
+BLIND = 0  # the slot of a fresh draw from μ
+
+# Replies that correct no component.
+ACCEPT = -1
+SKIP = -2
+
+# An error that equals ε in exact arithmetic must count as reaching it.
+TOLERANCE = 1 + 1e-9
+
+
+class Update(IntEnum):
+    """What the learner does with its hypothesis after a reply."""
+
+    HOLD = 0
+    REPAIR = 1
+    CENTRAL = 2
+
+
+HOLD, REPAIR, CENTRAL = map(int, Update)
+UPDATES = len(Update)
+
+
+def action(slot: int, update: int) -> int:
+    """The action that asks `slot` (0 is a blind draw) and then applies `update`."""
+    if slot < 0:
+        raise ValueError(f"slot={slot!r} must be 0 (a blind draw) or a candidate's number")
+    return UPDATES * slot + int(Update(update))
+
+
+class Round(NamedTuple):
+    """One exchange. `component` and `answer` are None when the expert accepted."""
+
+    query: Any
+    shown: Array
+    component: Any
+    answer: int | None

@@ -1,0 +1,70 @@
+"""Counter-based random numbers.
+
+Each episode has a key, and each use of chance has its own stream derived from that key, so
+that drawing more of one thing never shifts another. Keys are non-negative 63-bit integers.
+"""
+
+import numpy as np
+
+from pc_gym.compiled import i64, kernel
+from pc_gym.protocol import Array
+
+TARGET, START, BLIND_DRAWS, CANDIDATES, EXPERT, REPAIRS, COMMITTEE, ERROR_SAMPLE = range(8)
+
+
+@kernel
+def scramble(counter: int) -> int:
+    """The output of SplitMix64 at a position, less its lowest bit."""
+    z = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    bits: int = i64((z ^ (z >> np.uint64(31))) >> np.uint64(1))
+    return bits
+
+
+@kernel
+def derive(key: int, number: int) -> int:
+    """The key of a numbered episode or stream."""
+    return scramble(scramble(key) + number)
+
+
+@kernel
+def unit(counter: int) -> float:
+    """The number in [0, 1) at a position of a stream."""
+    return (scramble(counter) >> 10) * 2.0**-53
+
+
+@kernel
+def uniform(stream: Array) -> float:
+    """The next number in [0, 1) of a stream, which is an array holding its position."""
+    stream[0] += 1
+    return unit(stream[0])
+
+
+@kernel
+def below(stream: Array, bound: int) -> int:
+    """The next integer in [0, bound) of a stream."""
+    return int(uniform(stream) * bound)
+
+
+@kernel
+def weighted(cumulative: Array, chance: float) -> int:
+    """The outcome that a uniform `chance` selects, given running totals of the weights."""
+    low, high = 0, len(cumulative) - 1
+    while low < high:
+        middle = (low + high) // 2
+        if cumulative[middle] > chance * cumulative[-1]:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
+def stream(key: int, purpose: int) -> Array:
+    """A stream for kernels."""
+    return np.array([derive(key, purpose)], np.int64)
+
+
+def generator(key: int, purpose: int) -> np.random.Generator:
+    """A stream for NumPy code."""
+    return np.random.default_rng(derive(key, purpose))
