@@ -1,0 +1,59 @@
+"""The paper's learners, published and new ways to choose queries, and fair comparison.
+
+Names load on first use, so that only the trained agents need torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pc_agents.agent import Agent
+    from pc_agents.choosers import SQBC, Designer, InfoGain, QueryChooser, TreeVariance
+    from pc_agents.comparison import compare
+    from pc_agents.paper import CentralLearner, ConsistentLearner, StickWithIt
+    from pc_agents.results import Comparison
+    from pc_agents.rl.policy import CandidatePolicy
+    from pc_agents.rl.trained import TrainedAgent
+    from pc_agents.rl.training import train
+    from pc_agents.rl.vec_env import NativeVecEnv, make_vec_env
+    from pc_agents.suite import run_suite
+
+__all__ = [
+    "SQBC",
+    "Agent",
+    "CandidatePolicy",
+    "CentralLearner",
+    "Comparison",
+    "ConsistentLearner",
+    "Designer",
+    "InfoGain",
+    "NativeVecEnv",
+    "QueryChooser",
+    "StickWithIt",
+    "TrainedAgent",
+    "TreeVariance",
+    "compare",
+    "make_vec_env",
+    "run_suite",
+    "train",
+]
+
+_HOMES = {
+    "agent": ["Agent"],
+    "choosers": ["SQBC", "Designer", "InfoGain", "QueryChooser", "TreeVariance"],
+    "comparison": ["compare"],
+    "paper": ["CentralLearner", "ConsistentLearner", "StickWithIt"],
+    "results": ["Comparison"],
+    "rl.policy": ["CandidatePolicy"],
+    "rl.trained": ["TrainedAgent"],
+    "rl.training": ["train"],
+    "rl.vec_env": ["NativeVecEnv", "make_vec_env"],
+    "suite": ["run_suite"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"pc_agents.{module}"), name)
+    raise AttributeError(f"module 'pc_agents' has no attribute {name!r}")

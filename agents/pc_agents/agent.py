@@ -1,0 +1,69 @@
+"""What every agent shares: Stable-Baselines3's batched `predict`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pc_gym.protocol import PROGRESS, SCORES, Array
+from pc_gym.settings import Settings
+
+Observations = dict[str, Array]
+
+
+def settings_of(env: Any) -> Settings:
+    """The settings of a single, vector or Stable-Baselines3 environment, however wrapped."""
+    base = env.unwrapped
+    try:
+        settings: Settings = getattr(base, "settings", None) or (
+            base.get_attr("unwrapped")[0].settings
+        )
+    except AttributeError:
+        raise ValueError(f"{env!r} is not a partial-correction environment") from None
+    return settings
+
+
+def progress(observations: Observations, name: str) -> Array:
+    """One column of `progress`."""
+    return observations["progress"][:, PROGRESS.index(name)]
+
+
+def scores(observations: Observations, name: str) -> Array:
+    """One of the `scores`, as [episode, candidate]."""
+    return observations["scores"][:, SCORES.index(name) :: len(SCORES)]
+
+
+class Agent(ABC):
+    """Reads only an environment's spaces, settings and observations."""
+
+    options: Mapping[str, Any] = {}  # what it needs of the environment
+    counters = 0  # whole numbers it keeps for each episode
+
+    def __init__(self, env: Any) -> None:
+        self.settings = settings_of(env)
+
+    @abstractmethod
+    def act(self, observations: Observations, counters: Array) -> Array:
+        """An action for each row. `counters[episode, i]` start at 0; change them in place."""
+
+    def predict(
+        self,
+        observation: Observations | Array,
+        state: tuple[Array, ...] | None = None,
+        episode_start: Array | None = None,
+        deterministic: bool = True,
+    ) -> tuple[Array, tuple[Array, ...] | None]:
+        """Actions for one observation or a batch, and the state to pass to the next call."""
+        if not isinstance(observation, Mapping):  # from the ScoresOnly wrapper
+            split = -len(PROGRESS)
+            observation = {"scores": observation[..., :split], "progress": observation[..., split:]}
+        single = observation["progress"].ndim == 1
+        batch = {k: v[None] for k, v in observation.items()} if single else observation
+        rounds = progress(batch, "round")
+        counters = np.zeros((len(rounds), self.counters), np.int64)
+        if state is not None and self.counters:
+            begun = rounds == 0 if episode_start is None else np.asarray(episode_start, bool)
+            counters = state[0] * ~begun.reshape(-1, 1)
+        actions = np.asarray(self.act(batch, counters))
+        return actions.reshape(()) if single else actions, (counters,)

@@ -1,0 +1,121 @@
+"""Agents that choose among the candidates. All share the committee and the central update."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from pc_agents.agent import Agent, Observations, progress, scores
+from pc_gym.protocol import BLIND, UPDATES, Array, Update, action
+
+LOW_DOUBT = 0.1  # of ε: a trial then succeeds more often than not
+
+
+def certify_when_sure(
+    observations: Observations, actions: Array, trying: Array, epsilon: float
+) -> Array:
+    """Replace actions by blind draws from when doubt is low until one is corrected."""
+    sure = progress(observations, "estimated_error") <= LOW_DOUBT * epsilon
+    trying[:] = np.where(trying, progress(observations, "accepted") > 0, sure)
+    return np.where(trying, action(BLIND, Update.REPAIR), actions)
+
+
+class QueryChooser(Agent):
+    """Asks the candidate that `choose` picks, and earns the certificate if one is needed."""
+
+    counters = 1  # whether it is drawing blind
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        if not self.settings.candidates:
+            raise ValueError(f"{type(self).__name__} needs candidates of at least 1, not 0")
+
+    @abstractmethod
+    def choose(self, observations: Observations) -> Array:
+        """For each row, a candidate's number from 0."""
+
+    def act(self, observations: Observations, counters: Array) -> Array:
+        actions: Array = UPDATES * (np.asarray(self.choose(observations)) + 1) + Update.CENTRAL
+        if self.settings.stop != "certified":
+            return actions
+        return certify_when_sure(observations, actions, counters[:, 0], self.settings.epsilon)
+
+
+class InfoGain(QueryChooser):
+    """Asks the candidate whose reply is expected to tell most."""
+
+    def choose(self, observations: Observations) -> Array:
+        return np.asarray(scores(observations, "information").argmax(axis=1))
+
+
+class Designer(InfoGain):
+    """Information gain on candidates that the learner has searched for."""
+
+    options: Mapping[str, Any] = {"proposals": "designed"}
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        if self.settings.proposals != "designed":
+            raise ValueError("Designer needs an environment made with proposals='designed'")
+
+
+class SQBC(QueryChooser):
+    """Structural query-by-committee (Tosh and Dasgupta, 2018).
+
+    Picks in proportion to the chance that two members disagree on a random component.
+    """
+
+    def choose(self, observations: Observations) -> Array:
+        totals = (scores(observations, "mean_disagreement") + 1e-30).cumsum(axis=1, dtype=float)
+        return np.asarray((totals < _coin(observations)[:, None] * totals[:, -1:]).sum(axis=1))
+
+
+def _coin(observations: Observations) -> Array:
+    """A uniform number hashed from each observation, so that batching changes no episode."""
+    parts = [observations[k] for k in ("queries", "scores", "progress") if k in observations]
+    words = np.concatenate(parts, axis=1, dtype=np.float32).view(np.uint32).astype(np.uint64)
+    multipliers = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64)
+    return np.asarray((words @ multipliers) / 2.0**64)
+
+
+class TreeVariance(QueryChooser):
+    """Tree-distance variance (Vikram and Dasgupta, 2016).
+
+    Asks the candidate with the pair of items whose distance in edges varies most over the
+    committee. Other domains have no such distance, and take the component that varies most.
+    """
+
+    options: Mapping[str, Any] = {"observe_committee": True}
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.on_trees = self.settings.domain.name == "taxonomy"
+        if self.on_trees and not self.settings.observe_committee:
+            raise ValueError("TreeVariance needs an environment made with observe_committee=True")
+
+    def choose(self, observations: Observations) -> Array:
+        if not self.on_trees:
+            return np.asarray(scores(observations, "largest_disagreement").argmax(axis=1))
+        settings = self.settings
+        shape = -1, settings.candidates, settings.committee_size, settings.domain.components
+        answers = (observations["committee"].reshape(shape) * 3 + 0.5).astype(np.int8)
+        edges = edge_counts(np.moveaxis(answers, -1, 0).copy(), settings.domain.query_size)
+        return np.asarray(edges.var(axis=-1, dtype=np.float32).max(axis=0).argmax(axis=1))
+
+
+def edge_counts(answers: Array, items: int) -> Array:
+    """From `answers[triplet, ...]`, the edges between each pair of a query's items."""
+    pairs = list(combinations(range(items), 2))
+    size = np.full((len(pairs), *answers.shape[1:]), items, np.int16)  # of the clade they meet in
+    for given, triplet in zip(answers, combinations(range(items), 3), strict=True):
+        for answer, pair in enumerate(combinations(triplet, 2)):
+            size[pairs.index(pair)] -= given == answer
+    # The clades above an item all differ in size, so a bit a size lists them.
+    bit = np.left_shift(1, size, dtype=np.int16)
+    above = [np.bitwise_or.reduce(bit[[a in pair for pair in pairs]]) for a in range(items)]
+    lower = [
+        [np.bitwise_count(above[a] & (bit[p] - 1)) for a in pair] for p, pair in enumerate(pairs)
+    ]
+    return np.asarray(np.sum(lower, axis=1, dtype=np.int8) + 2)

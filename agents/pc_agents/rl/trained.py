@@ -1,0 +1,48 @@
+"""An agent that plays a saved policy."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from pc_agents.agent import Agent, Observations
+from pc_agents.choosers import certify_when_sure
+from pc_agents.policy_files import SHIPPED, SavedPolicy
+from pc_agents.rl.policy import Scorer
+from pc_gym.protocol import Array
+from pc_gym.wrappers import scores_only
+
+WEIGHTS = "weights/"
+
+
+def load_weights(scorer: torch.nn.Module, policy: SavedPolicy) -> None:
+    arrays = {k.removeprefix(WEIGHTS): v for k, v in policy.arrays.items() if k.startswith(WEIGHTS)}
+    try:
+        scorer.load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
+    except RuntimeError as error:
+        raise ValueError(f"the policy's arrays do not fit the network: {error}") from error
+
+
+class TrainedAgent(Agent):
+    """Takes the best action of a saved policy; by default, of the shipped PPO."""
+
+    counters = 1
+
+    def __init__(self, env: Any, policy: SavedPolicy | str | Path | None = None) -> None:
+        super().__init__(env)
+        if not isinstance(policy, SavedPolicy):
+            policy = SavedPolicy.load(policy or SHIPPED / f"{self.settings.domain.name}-ppo")
+        self.options = policy.options
+        with torch.random.fork_rng():  # building a network must not move the caller's seed
+            self.scorer = Scorer()
+        load_weights(self.scorer, policy)
+        trained_to_certify = policy.description["task"]["stop"] == "certified"
+        self.needs_rule = self.settings.stop == "certified" and not trained_to_certify
+
+    def act(self, observations: Observations, counters: Array) -> Array:
+        with torch.inference_mode():
+            values, _ = self.scorer(torch.from_numpy(scores_only(observations)).contiguous())
+        actions: Array = values.numpy().argmax(axis=1)
+        if not self.needs_rule:
+            return actions
+        return certify_when_sure(observations, actions, counters[:, 0], self.settings.epsilon)

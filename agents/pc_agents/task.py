@@ -1,0 +1,104 @@
+"""A task: the environment's options, as every agent in a comparison shares them."""
+
+import copy
+import dataclasses
+import hashlib
+import inspect
+import json
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from pc_gym.env import PartialCorrectionEnv
+from pc_gym.settings import SHARED, make_settings
+
+# A comparison's seeds lie above 2⁴⁰. Training takes seeds below 2³², as Stable-Baselines3 does.
+MAX_SEED = 2**31 - 1
+MAX_EPISODES = 2**20
+
+
+def evaluation_seed(seed: int, episode: int) -> int:
+    """What to pass to `reset` to replay an episode of a comparison."""
+    return 2**40 + seed * MAX_EPISODES + episode
+
+
+class Task:
+    def __init__(self, **options: Any) -> None:
+        given = {name: value for name, value in options.items() if value is not None}
+        implied = {"taxonomy": {"tree", "items", "features", "query_size"}, "finite": {"answers"}}
+        domain = next((name for name, own in implied.items() if own & given.keys()), "threshold")
+        self.options = {"domain": domain, **given}
+        self.settings = make_settings(**self.options)
+
+    def with_max_rounds(self, rounds: int) -> "Task":
+        task = copy.copy(self)
+        task.settings = dataclasses.replace(self.settings, max_rounds=rounds)
+        return task
+
+    def shared(self, needs: Mapping[str, Any]) -> dict[str, Any]:
+        """Options for one agent's environments, on the domain that is already built."""
+        options = {name: value for name, value in self.options.items() if name in SHARED}
+        options |= {"domain": self.settings.domain, "max_rounds": self.settings.max_rounds, **needs}
+        if options.get("candidates") == 0:
+            options |= {"proposals": "random", "observe_committee": False}
+        return options
+
+    def env(self, needs: Mapping[str, Any]) -> PartialCorrectionEnv:
+        return PartialCorrectionEnv(**self.shared(needs))
+
+    def describe(self) -> dict[str, Any]:
+        """The task as JSON, with the defaults filled in."""
+        names = (
+            "epsilon",
+            "delta",
+            "error",
+            "stop",
+            "max_rounds",
+            "candidates",
+            "proposals",
+            "expert",
+        )
+        described = {**self.options, **self.settings.domain.facts()}
+        described |= {name: getattr(self.settings, name) for name in names}
+        return json.loads(json.dumps(described, default=_name))  # type: ignore[no-any-return]
+
+
+def _name(value: Any) -> Any:
+    if isinstance(value, Path):
+        return str(value)
+    if getattr(value, "shape", ()):
+        return f"{type(value).__name__} of shape {value.shape}"
+    if hasattr(value, "item"):
+        return value.item()
+    named = value if hasattr(value, "__qualname__") else type(value)
+    return f"{named.__module__}:{named.__qualname__}"
+
+
+def fingerprint(value: Any) -> Any:
+    """Changes when an option, the file it names, a policy or a user's code does."""
+    if isinstance(value, Mapping):
+        return {str(name): fingerprint(part) for name, part in value.items()}
+    if isinstance(value, list | tuple):
+        return joblib.hash([fingerprint(part) for part in value])
+    if isinstance(value, partial):
+        return fingerprint([value.func, value.args, value.keywords])
+    if isinstance(value, str | Path) and len(str(value)) < 250 and Path(value).is_file():
+        with Path(value).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    if isinstance(value, str | int | float | None):
+        return value
+    if hasattr(value, "get_parameters"):  # a Stable-Baselines3 model
+        return joblib.hash({k: v.cpu().numpy() for k, v in value.policy.state_dict().items()})
+    code = value if inspect.isfunction(value) or inspect.isclass(value) else type(value)
+    source = getattr(inspect.getmodule(code), "__file__", None)
+    if inspect.isfunction(value):
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        used = [value.__globals__.get(name) for name in value.__code__.co_names]
+        models = [one for one in used if hasattr(one, "get_parameters")]
+        return fingerprint(
+            [source, value.__qualname__, value.__code__.co_code.hex(), cells, models]
+        )
+    return joblib.hash([fingerprint(source), value if code is not value else value.__qualname__])

@@ -1,0 +1,1 @@
+"""The `pc-gym` command: one file a subcommand."""
