@@ -1,0 +1,166 @@
+"""Taxonomies against brute force over all rooted trees."""
+
+from collections import Counter
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+import pytest
+from helpers import (
+    all_nested,
+    answer_from_clades,
+    answers_of,
+    clades_of,
+    make,
+    random_steps,
+    random_tree,
+    shared,
+)
+from scipy import stats
+
+import pc_agents
+from pc_gym import Tree
+from pc_gym.domains.taxonomy.feedback import Feedback
+from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.pictures import tree_from_answers
+from pc_gym.domains.taxonomy.repair import Repairer
+
+
+@cache
+def universe(items):
+    """Names, every tree on them, and each tree's answers."""
+    names = tuple("abcdef"[:items])
+    nested = all_nested(names)
+    table = [[answer_from_clades(clades_of(n), t) for t in combinations(names, 3)] for n in nested]
+    return names, [Tree.from_nested(n) for n in nested], np.array(table)
+
+
+def planted(tree):
+    forest = Forest(len(tree), 1, len(tree))
+    forest.plant(0, tree.order, tree.height)
+    return forest
+
+
+def test_trees_answer_as_their_clades_do():
+    names, trees, table = universe(5)
+    assert len(set(trees)) == 236
+    assert len({planted(tree).fingerprint(0) for tree in trees}) == 236
+    for tree, answers in zip(trees, table, strict=True):
+        assert (tree.answers(names) == answers).all()
+        assert tree_from_answers(names, answers) == tree
+        assert tree.restrict("ace").answer(*"ace") == tree.answer(*"ace")
+
+
+@pytest.mark.parametrize("items", [4, 5, 6])
+def test_consistency_matches_brute_force(items):
+    """Any triplets at all, true of one tree or not."""
+    names, trees, table = universe(items)
+    triplets, rng, verdicts = (
+        list(combinations(range(items), 3)),
+        np.random.default_rng(items),
+        Counter(),
+    )
+    for _ in range(1500):
+        feedback, forest = (
+            Feedback(items, items, len(triplets)),
+            planted(trees[rng.integers(len(trees))]),
+        )
+        truth, alive = table[rng.integers(len(table))], np.ones(len(table), bool)
+        for j in rng.choice(len(triplets), rng.integers(1, 2 * items)):
+            answer = int(truth[j] if rng.random() < 0.75 else rng.integers(4))
+            feedback.add(*triplets[j], answer)
+            alive &= table[:, j] == answer
+        possible = Repairer(items).repair(forest, feedback, 0, rng.integers(2**62, size=1))
+        assert possible == alive.any()
+        assert (
+            not possible or (table[alive] == forest.tree(0, names).answers(names)).all(axis=1).any()
+        )
+        verdicts[possible] += 1
+    assert min(verdicts.values()) > 300
+
+
+def test_the_triplets_kept_from_an_acceptance_define_the_tree():
+    _, trees, table = universe(6)
+    column = {triplet: j for j, triplet in enumerate(combinations(range(6), 3))}
+    for t, tree in enumerate(trees):
+        feedback, alive = Feedback(6, 6, 20), np.ones(len(trees), bool)
+        feedback.accept(planted(tree), np.arange(6, dtype=np.int16))
+        rows = feedback.triplets
+        for (a, b, c), (note,) in zip(rows.items[: len(rows)].tolist(), rows.notes, strict=False):
+            ordered = tuple(sorted([a, b, c]))
+            answer = 3 if note else list(combinations(ordered, 2)).index((a, b))
+            alive &= table[:, column[ordered]] == answer
+        assert np.flatnonzero(alive).tolist() == [t]
+
+
+def test_errors_are_exact_on_few_items_and_close_on_more():
+    for items, size, tolerance in [(9, 6, 1e-12), (34, 3, 0.04)]:
+        env = make("taxonomy", items=items, query_size=size, candidates=0).unwrapped
+        queries = None
+        for t, (*_, info) in enumerate(random_steps(env, 0, 60, [1])):
+            queries = queries or list(combinations(env.target.items, size))
+            if t % 20 == 5:
+                wrong = np.array(
+                    [env.hypothesis.answers(q) != env.target.answers(q) for q in queries]
+                )
+                assert info["error"] == pytest.approx(wrong.any(axis=1).mean(), abs=tolerance)
+                assert info["component_error"] == pytest.approx(wrong.mean(), abs=tolerance)
+
+
+def test_exact_recovery_ends_only_at_the_target():
+    env = make("taxonomy", items=60, epsilon=0, candidates=0, max_rounds=10**6).unwrapped
+    env.reset(seed=0)
+    while not env.step(1)[2]:
+        pass
+    assert env.hypothesis == env.target
+
+
+@pytest.mark.parametrize(("expert", "pick"), [("glaring", min), ("subtle", max)])
+def test_experts_go_by_depth_in_the_target(expert, pick):
+    env = make("taxonomy", tree=lambda rng: random_tree(16, rng, 3), expert=expert).unwrapped
+    for _ in random_steps(env, 0, 120, [0, 1]):
+        query, shown, component, _ = env.last_round
+        truth, clades = (
+            answers_of(env.settings.domain, env.target, query),
+            list(env.target.clades()),
+        )
+        depth = {
+            t: sum(c >= set(t) for c in clades)
+            for t, wrong in zip(combinations(query, 3), truth != shown, strict=True)
+            if wrong
+        }
+        assert depth.get(component) == pick(depth.values(), default=None)
+
+
+def test_random_targets_follow_the_yule_process():
+    env = make("taxonomy", items=4, candidates=0).unwrapped
+    counts = Counter((env.reset(seed=seed), env.target)[1] for seed in range(900))
+    expected = [100 if tree.height.tolist().count(2) == 2 else 50 for tree in counts]
+    assert len(counts) == 15 and stats.chisquare(list(counts.values()), expected).pvalue > 0.001
+
+
+def test_the_order_of_a_file_tells_nothing(tmp_path):
+    def observations(text):
+        (tmp_path / "tree.nwk").write_text(text)
+        env = make("taxonomy", tree=tmp_path / "tree.nwk")
+        return [np.concatenate(list(step[0].values())).tolist() for step in random_steps(env, 0, 9)]
+
+    assert observations("((a,(b,g)),(c,d,(e,f)));") == observations("(((f,e),d,c),((g,b),a));")
+
+
+def test_a_list_of_trees_may_differ_in_size():
+    rng = np.random.default_rng(0)
+    trees = [random_tree(8, rng), random_tree(13, rng)]
+    env, met = make("taxonomy", tree=trees), set()
+    for observation, *_ in random_steps(env, 0, 400):
+        assert observation in env.observation_space
+        met.add(env.unwrapped.target)
+    assert met == set(trees)
+
+
+@pytest.mark.parametrize("name", ["zoo", "cifar100"])
+def test_real_trees_are_solved(name):
+    results = pc_agents.compare(
+        "consistent,consistent-central", tree=shared(f"data/{name}.nwk"), episodes=2
+    )
+    assert all(result.mean_rounds for result in results.agents.values())
