@@ -19,7 +19,7 @@ def round_of(settings: Settings, spaces: VersionSpaces, reply: Reply, e: int) ->
     if reply.component[e] < 0:
         return Round(query, shown, None, None)
     component = settings.domain.components_of(query)[reply.component[e]]
-    return Round(query, shown, component, int(reply.answer[e]))
+    return Round(query, shown, component, int(settings.domain.label(reply.answer[e])))
 
 
 class LearnerView:
@@ -123,7 +123,7 @@ class _CustomExperts(_Wrapper):
         self.inner.answer(reply, playing)
         for e in np.flatnonzero(playing & (reply.component >= 0)).tolist():
             (query, shown), truth = self.spaces.question(e), self.inner.truth(e)
-            wrong = np.flatnonzero(shown != truth)
+            wrong = np.flatnonzero(shown != self.settings.domain.label(truth))
             view = ExpertView(query, shown, wrong.copy(), self.target(e), self.spaces.views[e])
             choice = self.settings.expert(view, self.rngs[e])
             chances = read_choice(choice, wrong, self.settings.domain.components_of(query))

@@ -10,6 +10,7 @@ Array = NDArray[Any]
 IDS = {
     "threshold": "PartialCorrection-v0",
     "taxonomy": "PartialCorrectionTaxonomy-v0",
+    "finite": "PartialCorrectionFinite-v0",
 }
 
 SCORES = ("mean_disagreement", "largest_disagreement", "information", "correction_chance")

@@ -20,7 +20,7 @@ MAX_CANDIDATES = 1024
 MAX_COMMITTEE = 1024
 MAX_ROUNDS = 10**12
 
-DOMAINS = {"threshold": "Thresholds", "taxonomy": "Taxonomies"}
+DOMAINS = {"threshold": "Thresholds", "taxonomy": "Taxonomies", "finite": "FiniteClass"}
 
 
 def whole(name: str, value: Any, least: int, most: int) -> int:

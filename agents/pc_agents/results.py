@@ -143,7 +143,8 @@ class Comparison:
             if verified.any():
                 remarks.append(
                     f"{name} verified a hypothesis in {(verified > 0).sum()} of"
-                    f" {verified.size} episodes, after {verified[verified > 0].mean():,.0f} rounds on average."
+                    f" {verified.size} episodes,"
+                    f" after {verified[verified > 0].mean():,.0f} rounds on average."
                 )
             if len(solved) > 1:
                 remarks.append(f"{name}: the interval is over its {len(solved)} training seeds.")

@@ -141,6 +141,10 @@ class BaseDomain(ABC):
         """What a table of results should say of the domain."""
         return {"domain": self.name, "components": self.components}
 
+    def label(self, answers: Array) -> Array:
+        """Answers as users see them."""
+        return answers
+
     def components_of(self, query: Any) -> Sequence[Any]:
         """A query's components as users see them."""
         return range(self.components)

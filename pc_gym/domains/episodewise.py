@@ -89,6 +89,15 @@ class VersionSpace(ABC):
         """Users' queries in the domain's own form."""
         return queries
 
+    def most_informative(self, queries: Sequence[Any], count: int) -> list[Any]:
+        """The best of some queries, repeated if there are too few."""
+        information = []
+        for query in queries:
+            self.poll(query)
+            information.append(self.panel.information(self.show(query)))
+        ranked = sorted(range(len(queries)), key=information.__getitem__, reverse=True)
+        return [queries[ranked[k % len(ranked)]] for k in range(count)]
+
     def convene(self) -> None:
         """Refresh the committee if feedback has come since it last met."""
         if not self.committee_is_current:
@@ -213,7 +222,9 @@ class EpisodeSpaces:
         out[: self.seen.shape[1]] = self.seen.T
 
     def question(self, e: int) -> tuple[Any, Array]:
-        return self.spaces[e].name_query(self.query[e]), self.shown[e].astype(np.int64)
+        return self.spaces[e].name_query(self.query[e]), self.domain.label(
+            self.shown[e].astype(np.int64)
+        )
 
     def hypothesis(self, e: int) -> Any:
         return self.spaces[e].hypothesis
@@ -264,6 +275,14 @@ class EpisodeExperts:
     def truth(self, e: int) -> Array:
         self.targets[e].poll(self.learner.query[e], self.learner.spaces[e], self.panel)
         return self.panel.answers[:, 0].astype(np.int64)
+
+    def chances(self, e: int, query: Any) -> Array:
+        """The paper's γ: the chance of correcting each component, were this query asked."""
+        space = self.learner.spaces[e]
+        self.targets[e].poll(query, space, self.panel)
+        self.panel.confront(space.show(query), self.habit)
+        picked = [self.panel.chance(j, 0, 0.0) > 0 for j in range(len(self.panel.answers))]
+        return np.array([one / max(sum(picked), 1) for one in picked])
 
 
 class EpisodewiseDomain(BaseDomain):

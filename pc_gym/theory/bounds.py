@@ -2,6 +2,7 @@
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,3 +39,46 @@ def log_tree_count(items: int) -> float:
         log_total += math.log(count.sum())
         count /= count.sum()
     return log_total
+
+
+class Bounds(NamedTuple):
+    """The main theorem's quantities for one class, ε and δ."""
+
+    ell: float
+    n: float  # the consistent learner's N
+    budget: int  # and its ⌈2N⌉
+    k: int
+    stick_n: float  # the same two for stick-with-it
+    stick_budget: int
+
+
+def _bounds(log_size: float, components: int, epsilon: float, delta: float) -> Bounds:
+    if not (0 < epsilon < 1 and 0 < delta < 1 and components >= 1):
+        raise ValueError(
+            f"{epsilon=} and {delta=} must lie between 0 and 1, and {components=} be at least 1"
+        )
+    given = components, ell(log_size, delta), epsilon
+    k = block_length(*given[1:])
+    return Bounds(
+        given[1],
+        phase_length(*given),
+        budget(*given),
+        k,
+        phase_length(*given, k),
+        budget(*given, k),
+    )
+
+
+def for_finite_class(size: int, components: int, epsilon: float, delta: float = 0.05) -> Bounds:
+    """For a class of `size` hypotheses."""
+    return _bounds(math.log(size), components, epsilon, delta)
+
+
+def for_vc_class(dimension: int, components: int, epsilon: float, delta: float = 0.05) -> Bounds:
+    """With ℓ = d + ln(1/δ). A heuristic: the proof's union bound needs a finite class."""
+    return _bounds(dimension, components, epsilon, delta)
+
+
+def for_trees(items: int, query_size: int, epsilon: float, delta: float = 0.05) -> Bounds:
+    """For all rooted trees on `items` leaves, whose components are a query's triplets."""
+    return _bounds(log_tree_count(items), math.comb(query_size, 3), epsilon, delta)

@@ -8,6 +8,7 @@ import click
 
 import pc_gym
 from pc_cli.compare import compare
+from pc_cli.reproduce import reproduce
 from pc_cli.train import train
 from pc_gym.rendering import printable
 
@@ -35,5 +36,5 @@ def main() -> None:
             stream.reconfigure(errors="replace")
 
 
-for command in (compare, train):
+for command in (compare, train, reproduce):
     main.add_command(command)

@@ -1,0 +1,1 @@
+"""Any finite class, given as its answers: the setting of the main theorem."""

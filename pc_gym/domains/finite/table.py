@@ -1,0 +1,149 @@
+"""A finite class, with its sets of hypotheses as bitsets."""
+
+import numpy as np
+
+from pc_gym import streams
+from pc_gym.compiled import Part, f32, i64, kernel, loose_kernel
+from pc_gym.domains.panel import Panel
+from pc_gym.protocol import Array
+
+u64 = np.uint64
+
+
+@kernel
+def count_bits(word: np.uint64) -> int:
+    word -= (word >> u64(1)) & u64(0x5555555555555555)
+    word = (word & u64(0x3333333333333333)) + ((word >> u64(2)) & u64(0x3333333333333333))
+    word = (word + (word >> u64(4))) & u64(0x0F0F0F0F0F0F0F0F)
+    count: int = i64((word * u64(0x0101010101010101)) >> u64(56))
+    return count
+
+
+@kernel
+def list_members(bits: Array, out: Array) -> int:
+    """Write a bitset's members in order, and count them."""
+    found = 0
+    for w in range(len(bits)):
+        word = bits[w]
+        while word:
+            out[found] = 64 * w + count_bits(~word & (word - u64(1)))
+            word &= word - u64(1)
+            found += 1
+    return found
+
+
+class Table(Part):
+    answers: Array  # [hypothesis, query, component]
+    cells: Array  # the same, with one row a hypothesis
+    mu: Array
+    cumulative: Array
+    cell_weight: Array
+    planes: Array  # [query and component, bit of the answer, word] the hypotheses with that bit
+    popularity: Array  # [query, component, answer] how many hypotheses give it
+
+    def __init__(self, answers: Array, answer_count: int, mu: Array) -> None:
+        size, queries, components = answers.shape
+        self.answers, self.cells = answers, answers.reshape(size, -1)
+        self.mu, self.cumulative = mu, mu.cumsum()
+        self.cell_weight = np.repeat(mu / components, components).astype(f32)
+        bits = (answer_count - 1).bit_length()
+        self.planes = np.zeros((queries * components, bits, -(-size // 64)), u64)
+        self.popularity = np.zeros((queries, components, answer_count), np.int32)
+        self.tabulate()
+
+    def everyone(self) -> Array:
+        bits = np.full(self.planes.shape[2], ~u64(0))
+        bits[-1] >>= u64(-len(self.answers) % 64)
+        return bits
+
+    @kernel
+    def tabulate(self) -> None:
+        size, queries, components = self.answers.shape
+        for word in range(self.planes.shape[2]):
+            for q in range(queries):
+                for h in range(64 * word, min(64 * word + 64, size)):
+                    for j in range(components):
+                        answer = self.answers[h, q, j]
+                        self.popularity[q, j, answer] += 1
+                        for bit in range(self.planes.shape[1]):
+                            self.planes[q * components + j, bit, word] |= u64(
+                                answer >> bit & 1
+                            ) << u64(h % 64)
+
+    @kernel
+    def draw(self, seed: int, out: Array) -> None:
+        for k in range(len(out)):
+            out[k] = streams.weighted(self.cumulative, streams.unit(streams.derive(seed, k)))
+
+    @kernel
+    def keep(self, bits: Array, q: int, j: int, answer: int) -> None:
+        """Remove the hypotheses that do not give this answer."""
+        for bit, plane in enumerate(self.planes[q * self.answers.shape[2] + j]):
+            flip = u64(0) if answer >> bit & 1 else ~u64(0)
+            for w in range(len(bits)):
+                bits[w] &= plane[w] ^ flip
+
+    @kernel
+    def record(self, bits: Array, q: int, shown: Array, component: int, answer: int) -> None:
+        for j in range(len(shown)):
+            if component < 0 or j == component:
+                self.keep(bits, q, j, answer if j == component else shown[j])
+
+    @kernel
+    def poll(self, members: Array, q: int, panel: Panel) -> None:
+        """A mistake glares more the more of H gets the component right."""
+        for m, h in enumerate(members):
+            for j, answer in enumerate(self.answers[h, q]):
+                panel.answers[j, m], panel.glare[j, m] = answer, self.popularity[q, j, answer]
+
+    @kernel
+    def count_spared(self, survivors: Array, q: int, scratch: Array, panel: Panel) -> None:
+        """Set each component's glare to the survivors that its correction would spare."""
+        for j in range(len(panel.answers)):
+            for w in range(len(survivors)):
+                scratch[w] = survivors[w]
+            self.keep(scratch, q, j, i64(panel.answers[j, 0]))
+            spared = 0
+            for word in scratch:
+                spared += count_bits(word)
+            panel.glare[j, 0] = spared
+
+    @kernel
+    def errors(self, h: int, targets: Array) -> tuple[float, float]:
+        """err and err_c of a hypothesis, averaged over targets."""
+        _, queries, components = self.answers.shape
+        error = component_error = 0.0
+        for target in targets:
+            for q in range(queries):
+                wrong = 0
+                for j in range(components):
+                    wrong += self.answers[h, q, j] != self.answers[target, q, j]
+                error += self.mu[q] * (wrong > 0)
+                component_error += self.mu[q] * (wrong / components)
+        return min(error / len(targets), 1.0), min(component_error / len(targets), 1.0)
+
+    @kernel
+    def plurality(self, members: Array, votes: Array, out: Array) -> None:
+        """The answer that most members give in each cell."""
+        for cell in range(len(out)):
+            votes[:], best = 0, 0
+            for h in members:
+                answer = self.cells[h, cell]
+                votes[answer] += 1
+                best = answer if votes[answer] > votes[best] else best
+            out[cell] = best
+
+    @loose_kernel
+    def nearest(self, cells: Array, among: Array, stream: Array) -> int:
+        """The hypothesis with the least err_c against the given answers; ties at random."""
+        best, least, ties = 0, 2.0, 0
+        for h in among:
+            row, distance = self.cells[h], f32(0)
+            for cell in range(len(cells)):
+                distance += self.cell_weight[cell] * f32(row[cell] != cells[cell])
+            if distance < least * (1 - 1e-5):
+                least, ties = distance, 0
+            if distance <= least * (1 + 1e-5):
+                ties += 1
+                best = h if streams.below(stream, ties) == 0 else best
+        return best
