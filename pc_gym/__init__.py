@@ -12,12 +12,37 @@ from pc_gym import wrappers
 from pc_gym.protocol import IDS, PROGRESS, SCORES, Round, Update, action
 
 if TYPE_CHECKING:
+    from pc_gym.checker import DomainError, check_domain
+    from pc_gym.domains.custom import Domain
     from pc_gym.domains.taxonomy.tree import Tree
+    from pc_gym.files.export import write_tree
+    from pc_gym.files.trees import read_tree
 
 __version__ = "0.1.0"
-__all__ = ["IDS", "PROGRESS", "SCORES", "Round", "Tree", "Update", "action", "wrappers"]
+__all__ = [
+    "IDS",
+    "PROGRESS",
+    "SCORES",
+    "Domain",
+    "DomainError",
+    "Round",
+    "Tree",
+    "Update",
+    "action",
+    "check_domain",
+    "read_tree",
+    "wrappers",
+    "write_tree",
+]
 
-_LAZY = {"Tree": "pc_gym.domains.taxonomy.tree"}
+_LAZY = {
+    "Domain": "pc_gym.domains.custom",
+    "DomainError": "pc_gym.checker",
+    "Tree": "pc_gym.domains.taxonomy.tree",
+    "check_domain": "pc_gym.checker",
+    "read_tree": "pc_gym.files.trees",
+    "write_tree": "pc_gym.files.export",
+}
 
 
 def __getattr__(name: str) -> Any:

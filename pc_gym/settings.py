@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import inspect
+import math
 from collections.abc import Callable, Collection
 from functools import cached_property
 from importlib import import_module
@@ -84,6 +85,11 @@ class Settings:
         return bounds.ell(self.domain.log_size, self.delta)
 
     @property
+    def error_sample(self) -> int:
+        """How many queries measure the true error where it cannot be computed."""
+        return math.ceil(100 / (self.epsilon or self.domain.default_epsilon))
+
+    @property
     def theorem_rounds(self) -> int:
         """Stick-with-it's 2N."""
         if self.epsilon == 0:
@@ -123,8 +129,11 @@ def make_settings(domain: Any = "threshold", **options: Any) -> Settings:
 def _make_domain(domain: Any, options: dict[str, Any]) -> "BaseDomain":
     from pc_gym.domains.base import BaseDomain
 
+    if isinstance(domain, type) and issubclass(domain, BaseDomain):
+        domain = domain()
     if isinstance(domain, BaseDomain):
         refuse_unknown(options, SHARED, f"The {domain.name} domain")
+        domain.check_sizes()
         return domain
     one_of("domain", domain, DOMAINS, "a pc_gym.Domain")
     cls = getattr(import_module(f"pc_gym.domains.{domain}.domain"), DOMAINS[domain])

@@ -1,10 +1,13 @@
 """Taxonomies against brute force over all rooted trees."""
 
+import math
+import pickle
 from collections import Counter
 from functools import cache
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import (
     all_nested,
@@ -17,13 +20,19 @@ from helpers import (
     shared,
 )
 from scipy import stats
+from scipy.cluster import hierarchy
 
 import pc_agents
+import pc_gym
 from pc_gym import Tree
+from pc_gym.domains.taxonomy.compaction import drop_implied
 from pc_gym.domains.taxonomy.feedback import Feedback
 from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.linkage import average_linkage
 from pc_gym.domains.taxonomy.pictures import tree_from_answers
+from pc_gym.domains.taxonomy.prior import Prior
 from pc_gym.domains.taxonomy.repair import Repairer
+from pc_gym.domains.taxonomy.sampler import Sampler
 
 
 @cache
@@ -82,9 +91,9 @@ def test_consistency_matches_brute_force(items):
 def test_the_triplets_kept_from_an_acceptance_define_the_tree():
     _, trees, table = universe(6)
     column = {triplet: j for j, triplet in enumerate(combinations(range(6), 3))}
-    for t, tree in enumerate(trees):
+    for t in range(len(trees)):
         feedback, alive = Feedback(6, 6, 20), np.ones(len(trees), bool)
-        feedback.accept(planted(tree), np.arange(6, dtype=np.int16))
+        feedback.accept(np.arange(6, dtype=np.int16), table[t].astype(np.int32))
         rows = feedback.triplets
         for (a, b, c), (note,) in zip(rows.items[: len(rows)].tolist(), rows.notes, strict=False):
             ordered = tuple(sorted([a, b, c]))
@@ -164,3 +173,102 @@ def test_real_trees_are_solved(name):
         "consistent,consistent-central", tree=shared(f"data/{name}.nwk"), episodes=2
     )
     assert all(result.mean_rounds for result in results.agents.values())
+
+
+def test_dropping_implied_triplets_leaves_the_version_space_as_it_was():
+    _, trees, table = universe(6)
+    triplets, rng, dropped = list(combinations(range(6), 3)), np.random.default_rng(0), 0
+    for t in rng.integers(len(trees), size=1500):
+        feedback, told = Feedback(6, 6, 20), rng.permutation(20)[: rng.integers(1, 21)]
+        for j in told:
+            feedback.add(*triplets[j], int(table[t, j]))
+        drop_implied(feedback.triplets, planted(trees[t]))
+        rows = feedback.triplets.items[: len(feedback.triplets)].tolist()
+        kept, agree = [triplets.index(tuple(sorted(row))) for row in rows], table == table[t]
+        assert (agree[:, kept].all(axis=1) == agree[:, told].all(axis=1)).all()
+        dropped += len(told) - len(kept)
+    assert dropped > 3000
+
+
+def test_rounds_that_teach_nothing_cost_no_memory():
+    tree = random_tree(60, np.random.default_rng(0))
+    env = make("taxonomy", tree=tree, candidates=0, stop="never", max_rounds=10**6).unwrapped
+    env.reset(seed=0)
+    sizes = []
+    for _ in range(3):
+        for _ in range(10_000):
+            env.step(1)
+        sizes.append(len(pickle.dumps(env)))
+    assert env.hypothesis == tree and sizes[2] < 1.01 * sizes[1]
+
+
+@pytest.mark.parametrize("expert", ["glaring", "subtle", "random"])
+def test_the_committee_samples_the_exact_posterior(expert):
+    """On five items: prior × consistency × the chance of the expert's choice, for all 236 trees."""
+    names, trees, table = universe(5)
+    habit, slip, fan = {"glaring": 1, "subtle": -1, "random": 0}[expert], 0.2, 0.5
+    shown, j, answer = table[7].astype(np.int32), 2, (table[7, 2] + 1) % 3
+    expected = np.zeros(len(trees))
+    for t, tree in enumerate(trees):
+        wrong = table[t] != shown
+        if table[t, j] == answer:
+            merit = np.array([habit * tree.group(three)[1] for three in combinations(names, 3)])
+            best = wrong & (merit == merit[wrong].max())
+            expected[t] = (1 - slip) * best[j] / best.sum() + slip / wrong.sum()
+            for first, size in tree.groups():
+                splits = tree.height[first : first + size - 1].tolist().count(size)
+                expected[t] *= (
+                    fan ** (splits - 1) * math.factorial(splits - 1) / (size - 1) ** (0.8 * splits)
+                )
+    feedback, committee = Feedback(5, 5, 10), Forest(5, 6000, 5)
+    feedback.record(np.arange(5, dtype=np.int16), shown, j, int(answer))
+    for member in range(6000):
+        committee.plant(member, trees[expected.argmax()].order, trees[expected.argmax()].height)
+    sampler = Sampler(Prior(np.zeros((5, 0)), 10, fan, 1), feedback, committee.shape, np.array([1]))
+    sampler.stir(committee, np.arange(2, dtype=np.int16), 150, habit, slip)
+    counts = Counter(committee.tree(member, names) for member in range(6000))
+    seen, possible = np.array([counts[tree] for tree in trees]), expected > 0
+    assert not seen[~possible].any()
+    assert (
+        stats.chisquare(seen[possible], 6000 * expected[possible] / expected.sum()).pvalue > 0.001
+    )
+
+
+def test_average_linkage_matches_scipy():
+    rng = np.random.default_rng(0)
+    points, names = rng.normal(size=(60, 5)), [f"n{i:02}" for i in range(60)]
+    order, heights = average_linkage(points, rng)
+    merges = hierarchy.linkage(points, "average", "sqeuclidean")
+    theirs = {
+        frozenset(node.pre_order(lambda leaf: names[leaf.id]))
+        for node in hierarchy.to_tree(merges, True)[1][60:]
+    }
+    assert set(Tree.from_heights([names[i] for i in order], heights).clades()) == theirs
+
+
+def test_features_help_and_shuffled_ones_cost_little():
+    rng = np.random.default_rng(0)
+    tree = random_tree(30, rng, 2)
+    points = sum(
+        np.outer([name in clade for name in tree.items], rng.normal(size=20))
+        for clade in tree.clades()
+    )
+    table = pd.DataFrame(points + rng.normal(size=points.shape), index=tree.items)
+
+    def rounds(features):
+        results = pc_agents.compare(
+            "consistent,info-gain", tree=tree, features=features, episodes=8, committee_size=32
+        )
+        return np.array([result.mean_rounds for result in results.agents.values()])
+
+    plain = rounds(None)
+    assert (rounds(table) < 0.6 * plain).all()
+    assert rounds(table.set_axis(rng.permutation(tree.items)))[1] < 1.15 * plain[1]
+
+
+def test_a_caterpillar_of_ten_thousand_items():
+    text = "(" * 9_999 + "a0," + ",".join(f"a{i})" for i in range(1, 10_000)) + ";"
+    env = make("taxonomy", tree=text, candidates=0).unwrapped
+    assert len(list(random_steps(env, 0, 50, [1]))) == 50
+    assert pc_gym.read_tree(env.target.to_newick()) == env.target
+    assert len(env.hypothesis) == 10_000

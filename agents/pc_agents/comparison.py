@@ -18,7 +18,7 @@ from pc_agents.results import Comparison, Result
 from pc_agents.roster import Entrant
 from pc_agents.task import MAX_EPISODES, MAX_SEED, Task, evaluation_seed, fingerprint
 from pc_agents.terminal import progress_bar
-from pc_gym.settings import whole
+from pc_gym.settings import make_settings, whole
 
 
 def compare(
@@ -40,14 +40,15 @@ def compare(
     names. `train` trains `ppo`, `dqn` and `a2c` here even if a shipped policy fits the task.
     """
     task, notes = Task(**options), list[str]()
-    episodes = roster.default_episodes(task.settings) if episodes is None else episodes
-    episodes, seed = whole("episodes", episodes, 1, MAX_EPISODES), whole("seed", seed, 0, MAX_SEED)
+    seed = whole("seed", seed, 0, MAX_SEED)
     jobs = whole("jobs", jobs, 1, 4096)
     if agents is None:
         agents, notes = roster.default_names(task.settings)
         train = task.settings.domain.name == "threshold" if train is None else train
     agents = agents.split(",") if isinstance(agents, str) else agents
     entrants, given = roster.enrol(agents, task.settings), task
+    episodes = roster.default_episodes(task.settings, entrants) if episodes is None else episodes
+    episodes = whole("episodes", episodes, 1, MAX_EPISODES)
     if options.get("max_rounds") is None and task.settings.epsilon:
         task = _with_room_to_stick(task, [entrant for entrant in entrants if entrant.factories])
     # Whatever is wrong with an agent shows now, before anything is written or trained.
@@ -120,7 +121,11 @@ def _options_for(entrant: Entrant, task: Task) -> dict[str, Any]:
         raise ValueError(
             f"the agent {entrant.name!r} may not set {', '.join(fixed)}: all share one task"
         )
-    return task.shared(needs)
+    options = task.shared(needs)
+    settings = make_settings(**options)
+    if settings.candidates and "committee_size" not in options:
+        options["committee_size"] = max(settings.committee_size, settings.domain.compared_committee)
+    return options
 
 
 @contextmanager

@@ -61,8 +61,8 @@ def default_names(settings: Settings) -> tuple[list[str], list[str]]:
     if items or settings.epsilon == 0:
         names.remove("stick-with-it")
         notes.append("stick-with-it is left out for its length; name it in --agents to run it.")
-    if items > 150:
-        names = ["consistent", "info-gain", "designer"][: 3 if items <= 1500 else 1]
+    if items > 120:
+        names = ["consistent", "designer"][: 2 if items <= 500 else 1]
         notes.append(f"With {items:,} items the default agents are few; --agents names others.")
     elif not find_spec("stable_baselines3"):
         names.remove("ppo")
@@ -76,11 +76,13 @@ def default_names(settings: Settings) -> tuple[list[str], list[str]]:
     return names, notes
 
 
-def default_episodes(settings: Settings) -> int:
+def default_episodes(settings: Settings, entrants: list[Entrant]) -> int:
+    """As many as end in a minute or two."""
     items = getattr(settings.domain, "items", 0)
     if items:
-        return min(max(800 // items, 3), 30)
-    return {"threshold": 1000, "finite": 200}.get(settings.domain.name, 30)
+        slow = sum(entrant.factories != [ConsistentLearner] for entrant in entrants)
+        return min(max(int(2500 / (items * (slow + 0.1))), 3), 30)
+    return {"threshold": 1000, "finite": 200}.get(settings.domain.name, 10)
 
 
 def enrol(agents: Iterable[str] | Mapping[str, Any], settings: Settings) -> list[Entrant]:

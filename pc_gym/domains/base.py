@@ -114,16 +114,16 @@ class BaseDomain(ABC):
     answer_count: int  # a component's answer is one of 0 … answer_count − 1
     query_size: int  # numbers that describe a query in an observation
     hypothesis_size: int  # and a hypothesis
+    log_size: float  # ln|H|, or the VC dimension of an infinite class
 
     default_epsilon = 0.05
     smallest_epsilon = 0.001
     has_exact_recovery = False
+    compared_committee = 0  # in a comparison, rounds matter more than steps a second
     habits: tuple[str, ...] = ("glaring", "subtle", "random")
 
-    @property
-    @abstractmethod
-    def log_size(self) -> float:
-        """ln|H|, or the VC dimension of an infinite class."""
+    def check_sizes(self) -> None:  # noqa: B027
+        """Refuse sizes that kernels cannot work with."""
 
     @abstractmethod
     def version_spaces(self, settings: Settings, episodes: int) -> VersionSpaces: ...

@@ -11,6 +11,8 @@ from pc_gym.protocol import ACCEPT, Array
 HABITS = {"glaring": 1, "subtle": -1, "random": 0}
 RIGHT = f32(-1e30)  # the priority of a component that needs no correction
 SLIP = 0.2  # when judging a habit, allow that this share of corrections ignores it
+# Log prior odds of subtle, random and glaring. Early replies cannot tell them apart.
+HEAD_START = (-2.5, -1.5, 0.0)
 LONGEST_MEMORY = 8.0  # in nats; an expert whose habit changes is followed
 
 
@@ -36,7 +38,7 @@ class Panel(Part):
         self.glare, self.priority = np.zeros((2, components, members), f32)
         self.best, self.share, self.wrong = np.zeros((3, members), f32)
         self.mass = np.zeros((components, answer_count))
-        self.evidence = np.zeros(len(HABITS))
+        self.evidence = np.array(HEAD_START)
 
     @kernel
     def habit(self) -> int:
@@ -53,7 +55,7 @@ class Panel(Part):
         total = 0.0
         for evidence in self.evidence:
             total += np.exp(evidence - self.evidence[self.habit() + 1])
-        return max(1 - 1 / total, 0.02)
+        return max(0.7 * (1 - 1 / total), 0.02)
 
     @loose_kernel
     def confront(self, shown: Array, habit: int) -> None:

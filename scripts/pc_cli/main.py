@@ -2,12 +2,14 @@
 
 import os
 import sys
+import warnings
 from typing import Any
 
 import click
 
 import pc_gym
 from pc_cli.compare import compare
+from pc_cli.inspect import inspect
 from pc_cli.reproduce import reproduce
 from pc_cli.train import train
 from pc_gym.rendering import printable
@@ -34,7 +36,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a Windows pipe has no characters for drawing trees
             stream.reconfigure(errors="replace")
+    warnings.showwarning = lambda message, *_: click.echo(f"Note: {printable(message)}", err=True)
 
 
-for command in (compare, train, reproduce):
+for command in (compare, train, reproduce, inspect):
     main.add_command(command)

@@ -28,7 +28,7 @@ class FiniteClass(EpisodewiseDomain):
     def __init__(self, answers: Any = None, mu: Any = None, target: Any = None) -> None:
         codes, self.labels = classes.read_answers(classes.arcs() if answers is None else answers)
         self.size, self.queries, self.components = codes.shape
-        self.answer_count = max(len(self.labels), 2)
+        self.answer_count, self.log_size = max(len(self.labels), 2), math.log(self.size)
         weights = np.ones(self.queries) if mu is None else classes.load_array("mu", mu)
         self.table = Table(codes, self.answer_count, read_weights("mu", weights, self.queries))
         self.fixed_target = None if target is None else self.read_target(target)
@@ -37,10 +37,6 @@ class FiniteClass(EpisodewiseDomain):
     def answers(self) -> Array:
         """The class, as hypotheses × queries × components."""
         return self.label(self.table.answers)
-
-    @property
-    def log_size(self) -> float:
-        return math.log(self.size)
 
     def label(self, answers: Array) -> Array:
         return np.asarray(self.labels[answers])

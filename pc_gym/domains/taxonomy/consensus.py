@@ -8,14 +8,14 @@ from pc_gym.domains.taxonomy.feedback import END, Records
 from pc_gym.domains.taxonomy.forest import Forest, draw_queries
 from pc_gym.domains.taxonomy.scaffold import Scaffold
 from pc_gym.protocol import Array
-from pc_gym.tune import T
+
+MEMBERS_AN_ENVOY = 4  # finding a random leaf costs more than asking a member about it
 
 
 class Consensus(Part):
     tree: Scaffold
     committee: Forest
     stream: Array
-    share: int
     children: Array
     envoys: Array  # a leaf under each child
     votes: Array
@@ -24,18 +24,19 @@ class Consensus(Part):
 
     def __init__(self, tree: Scaffold, committee: Forest, stream: Array, query_size: int) -> None:
         self.tree, self.committee, self.stream = tree, committee, stream
-        self.share = T("share", 4)
         self.children, self.envoys, self.votes = np.zeros((3, tree.items), np.int64)
         self.query = np.zeros((1, query_size), np.int16)
         self.answers = np.zeros((2, len(committee.shape.triplets)), np.int32)
 
     @kernel
-    def centre(self, hypothesis: Forest, triplets: Records, focus: Array, moves: int) -> None:
-        """Improve a consistent hypothesis by moves that keep it consistent."""
+    def centre(
+        self, hypothesis: Forest, triplets: Records, focus: Array, climb: float, moves: int
+    ) -> None:
+        """Improve a consistent hypothesis by moves that `Scaffold.pick` chooses."""
         tree = self.tree
         tree.load(hypothesis, 0)
-        for move in range(moves):
-            subtree = tree.pick(focus if move % 2 else focus[:0], self.stream)
+        for _ in range(moves):
+            subtree = tree.pick(focus, climb, self.stream)
             if subtree != END:
                 tree.prune(subtree)
                 node, beside = tree.confine(subtree, triplets)
@@ -69,7 +70,7 @@ class Consensus(Part):
             self.children[i], self.votes[i], child = child, 0, tree.sibling[child]
         outside = level = x = 0
         for member in range(len(committee.order)):
-            if member % self.share == 0:
+            if member % MEMBERS_AN_ENVOY == 0:
                 x = tree.leaves[streams.below(self.stream, i64(tree.size[subtree]))]
                 for i in range(degree):
                     self.envoys[i] = self.leaf_under(self.children[i])

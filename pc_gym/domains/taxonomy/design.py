@@ -7,7 +7,6 @@ from pc_gym.compiled import Part, f32, i64, kernel, loose_kernel
 from pc_gym.domains.panel import RIGHT, Panel
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.protocol import Array
-from pc_gym.tune import T
 
 
 class Designer(Part):
@@ -15,15 +14,13 @@ class Designer(Part):
     committee: Forest
     panel: Panel
     grain: float  # mistakes inside clades much smaller than this hardly count in the error
-    near: float
     shown: Array
     top: Array
     kept: Array
 
     def __init__(self, hypothesis: Forest, committee: Forest, panel: Panel, epsilon: float) -> None:
         self.hypothesis, self.committee, self.panel = hypothesis, committee, panel
-        self.grain = float(T("grain", 0.4) * hypothesis.order.shape[1] * np.sqrt(epsilon))
-        self.near = T("near", 0.5)
+        self.grain = float(0.1 * hypothesis.order.shape[1] * np.sqrt(epsilon))
         self.shown = np.zeros(len(panel.answers), np.int32)
         self.top = np.zeros(len(panel.best), f32)
         self.kept = np.zeros_like(committee.met)
@@ -49,7 +46,7 @@ class Designer(Part):
     def neighbour(self, query: Array, stream: Array) -> int:
         """Any item, or one at a distance from an item of the query that is uniform in its log."""
         hypothesis, items = self.hypothesis, self.hypothesis.order.shape[1]
-        if streams.uniform(stream) >= self.near:
+        if streams.uniform(stream) >= 0.5:
             return streams.below(stream, items)
         distance = int(items ** streams.uniform(stream)) * (2 * streams.below(stream, 2) - 1)
         leaf = hypothesis.place[0, query[streams.below(stream, len(query))]] + distance

@@ -1,6 +1,7 @@
 """The taxonomy domain's options."""
 
 import math
+from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
@@ -9,14 +10,16 @@ import numpy as np
 from pc_gym import streams
 from pc_gym.domains.episodewise import EpisodewiseDomain
 from pc_gym.domains.taxonomy import pictures
+from pc_gym.domains.taxonomy.committee import QUICK
+from pc_gym.domains.taxonomy.embedding import embed
 from pc_gym.domains.taxonomy.space import TreeSpace
 from pc_gym.domains.taxonomy.target import TreeTarget
 from pc_gym.domains.taxonomy.tree import MAX_ITEMS, Tree
+from pc_gym.files.features import Features
 from pc_gym.files.trees import as_tree
 from pc_gym.protocol import Array, Round
 from pc_gym.settings import Settings, whole
 from pc_gym.theory.bounds import log_tree_count
-from pc_gym.tune import T
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,6 +32,7 @@ class Taxonomies(EpisodewiseDomain):
     name = "taxonomy"
     answer_count = 4
     has_exact_recovery = True
+    compared_committee = 48
 
     def __init__(
         self, items: Any = None, tree: Any = None, features: Any = None, query_size: Any = None
@@ -59,26 +63,25 @@ class Taxonomies(EpisodewiseDomain):
         )
         self.components, self.hypothesis_size = math.comb(self.query_size, 3), 2 * self.items - 1
         self.numbered = tuple(f"item{i:0{len(str(self.items - 1))}}" for i in range(self.items))
-        self.features = None
-        if features is not None:
-            from pc_gym.files.features import Features
-
-            self.features = Features(features)
+        self.features = None if features is None else Features(features)
         self._points: dict[tuple[str, ...], Array] = {}
         self._drawn: tuple[int, Tree] | None = None
         if not self.source:  # a mismatch with the features is reported at once
             for names in [known.items for known in self.trees] or [self.numbered]:
                 self.points(names)
 
-    @property
-    def log_size(self) -> float:
+    @cached_property
+    def log_size(self) -> float:  # type: ignore[override]
         return log_tree_count(self.items)
 
     def default_max_rounds(self, settings: Settings) -> int:
         return ROUNDS_AN_ITEM * self.items
 
     def default_committee(self, settings: Settings) -> int:
-        return int(T("size", 32))
+        """Whoever pays for a wide search for queries also gets a more careful committee."""
+        if settings.proposals != "designed" and settings.candidates < 64:
+            return QUICK
+        return 96 if self.items <= 64 else 64
 
     def tree(self, key: int) -> Tree | None:
         """An episode's target, or None for a random one."""
@@ -102,7 +105,7 @@ class Taxonomies(EpisodewiseDomain):
         if names not in self._points:
             if self.source:
                 self._points.clear()
-            self._points[names] = self.features.points(names)
+            self._points[names] = embed(self.features.columns(names), len(names))
         return self._points[names]
 
     def version_space(self, settings: Settings, key: int) -> TreeSpace:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pc_gym.compiled import Part, i64, kernel
-from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.forest import Forest, Shape, shape_of
 from pc_gym.domains.taxonomy.tree import AB, AC, BC, UNRESOLVED
 from pc_gym.protocol import ACCEPT, Array
 
@@ -29,21 +29,23 @@ class Records(Part):
     def __len__(self) -> int:
         return int(self.count.item())
 
-    @property
-    def room(self) -> int:
-        return len(self.items) - len(self)
+    def keep(self, rows: Array) -> None:
+        """Drop all other rows."""
+        self.items[: len(rows)], self.notes[: len(rows)] = self.items[rows], self.notes[rows]
+        self.head[:], self.count[0] = END, 0
+        self.commit(len(rows))
 
     def grow(self) -> None:
         names = "items", "notes", "next"
         self.rebind(**{name: np.tile(getattr(self, name), (2, 1)) for name in names})
 
     @kernel
-    def commit(self) -> None:
-        """Take in the row that was written after the last."""
-        row = self.count[0]
-        for place, item in enumerate(self.items[row]):
-            self.next[row, place], self.head[item] = self.head[item], row
-        self.count[0] += 1
+    def commit(self, rows: int) -> None:
+        """Take in rows that were written after the last."""
+        for row in range(self.count[0], self.count[0] + rows):
+            for place, item in enumerate(self.items[row]):
+                self.next[row, place], self.head[item] = self.head[item], row
+        self.count[0] += rows
 
     @kernel
     def place_of(self, row: int, item: int) -> int:
@@ -62,19 +64,25 @@ class Feedback(Part):
 
     triplets: Records
     corrections: Records
-    leaves: Array
+    shape: Shape
+    size: Array  # [place, place] of the clade where two items of an accepted query meet
 
     def __init__(self, items: int, query_size: int, components: int) -> None:
         self.triplets = Records(items, 3, 1)
         self.corrections = Records(items, query_size, components + 1)
-        self.leaves = np.zeros(query_size, np.int64)
+        self.shape, self.size = shape_of(query_size), np.zeros((query_size, query_size), np.int64)
 
-    def make_room(self) -> None:
-        """For one more reply."""
-        if self.triplets.room < len(self.leaves) ** 2 // 2:
-            self.triplets.grow()
-        if not self.corrections.room:
-            self.corrections.grow()
+    @kernel
+    def is_full(self) -> bool:
+        """Whether one more reply might not fit."""
+        triplets, corrections = self.triplets, self.corrections
+        crowded = triplets.count[0] + self.size.size // 2 > len(triplets.items)
+        return bool(crowded or corrections.count[0] == len(corrections.items))
+
+    def grow(self) -> None:
+        for records, spare in [(self.triplets, self.size.size), (self.corrections, 1)]:
+            while 1.5 * len(records) + spare > len(records.items):
+                records.grow()
 
     @kernel
     def add(self, a: int, b: int, c: int, answer: int) -> bool:
@@ -103,17 +111,15 @@ class Feedback(Part):
             c,
             note,
         )
-        rows.commit()
+        rows.commit(1)
         return True
 
     @kernel
-    def record(
-        self, shown_tree: Forest, query: Array, shown: Array, component: int, answer: int
-    ) -> None:
+    def record(self, query: Array, shown: Array, component: int, answer: int) -> None:
         if component == ACCEPT:
-            self.accept(shown_tree, query)
+            self.accept(query, shown)
             return
-        a, b, c = shown_tree.shape.triplets[component]
+        a, b, c = self.shape.triplets[component]
         if self.add(i64(query[a]), i64(query[b]), i64(query[c]), answer):
             rows, row = self.corrections, self.corrections.count[0]
             for place in range(len(query)):
@@ -121,39 +127,46 @@ class Feedback(Part):
             for j in range(len(shown)):
                 rows.notes[row, j] = shown[j]
             rows.notes[row, len(shown)] = component
-            rows.commit()
+            rows.commit(1)
 
     @kernel
-    def accept(self, tree: Forest, query: Array) -> None:
+    def accept(self, query: Array, shown: Array) -> None:
         """Keep only the few triplets that define the accepted tree; they imply the rest.
 
-        Each node's first two children are held apart from a leaf of a sibling, and its first
-        child is unresolved with every two others.
+        Let a clade's first item stand for it. Each node's first two children are held apart
+        from its nearest outsider, and its first child is unresolved with every two others.
         """
-        leaves, size = self.leaves, len(query)
-        for item in query:
-            rank = 0
-            for other in query:
-                rank += tree.place[0, other] < tree.place[0, item]
-            leaves[rank] = item
-        for i in range(1, size):
-            height = tree.meet(0, leaves[i - 1], leaves[i])
-            first, last = i - 1, i
-            while first > 0 and tree.meet(0, leaves[first - 1], leaves[i]) <= height:
-                first -= 1
-            while last < size - 1 and tree.meet(0, leaves[i], leaves[last + 1]) <= height:
-                last += 1
-            second_child = True
-            for j in range(first + 1, i):
-                if tree.meet(0, leaves[j - 1], leaves[j]) == height:
-                    second_child = False
-                    self.add(leaves[first], leaves[j], leaves[i], UNRESOLVED)
-            if second_child and last - first + 1 < size:
-                left = tree.meet(0, leaves[first - 1], leaves[i]) if first > 0 else 2**15
-                right = tree.meet(0, leaves[i], leaves[last + 1]) if last < size - 1 else 2**15
-                self.add(
-                    leaves[first], leaves[i], leaves[first - 1 if left < right else last + 1], AB
-                )
+        size, shape = self.size, self.shape
+        size[:] = len(query)
+        for j in range(len(shown)):
+            if shown[j] != UNRESOLVED:
+                a, b = shape.pairs[shape.sides[j, shown[j]]]
+                size[a, b] = size[b, a] = size[a, b] - 1
+        for i in range(1, len(query)):
+            first = 0
+            for j in range(i):
+                first = j if size[i, j] < size[i, first] else first
+            node, is_second, outsider = size[i, first], True, END
+            for j in range(len(query)):
+                if first < j < i and size[j, first] == node and self.leads(j, node):
+                    is_second = False
+                    self.add(i64(query[first]), i64(query[j]), i64(query[i]), UNRESOLVED)
+                if (
+                    j != i
+                    and size[i, j] > node
+                    and (outsider == END or size[i, j] < size[i, outsider])
+                ):
+                    outsider = j
+            if is_second and outsider != END:
+                self.add(i64(query[first]), i64(query[i]), i64(query[outsider]), AB)
+
+    @kernel
+    def leads(self, place: int, node: int) -> bool:
+        """Whether an item is the first of its child of a node."""
+        lowest = node
+        for earlier in range(place):
+            lowest = min(lowest, self.size[place, earlier])
+        return lowest == node
 
     @kernel
     def first_violated(self, forest: Forest, t: int, since: int) -> int:

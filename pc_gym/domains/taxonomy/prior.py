@@ -17,16 +17,12 @@ from pc_gym.domains.taxonomy.forest import Shape
 from pc_gym.domains.taxonomy.scaffold import Scaffold
 from pc_gym.domains.taxonomy.tree import UNRESOLVED
 from pc_gym.protocol import ACCEPT, Array
-from pc_gym.tune import T
 
+BALANCE = 0.8  # real trees are more lopsided than Yule's
 NEAREST = 0.01  # added to each distance, whose mean is 1, so that twins are not infinitely close
 
 
 class Prior(Part):
-    balance: float
-    nearest: float
-    gain: float
-    fan_gain: float
     log_fan: Array
     log_trust: Array
     replies: Array
@@ -37,15 +33,9 @@ class Prior(Part):
     within: Array  # [node] the sum over its own pairs of leaves
     hint: Array  # [component, answer] what the features say
 
-    def __init__(self, points: Array, components: int) -> None:
+    def __init__(self, points: Array, components: int, fan: float, trust: float) -> None:
         items, dimensions = points.shape
-        self.balance = T("balance", 0.8)
-        self.nearest, self.gain, self.fan_gain = (
-            T("nearest", 0.01),
-            T("gain", 1.0),
-            T("fan_gain", 1.0),
-        )
-        self.log_fan, self.log_trust = np.log([[T("fan", 0.05)], [T("trust", 4.0)]])
+        self.log_fan, self.log_trust = np.log([[fan], [trust]])
         self.replies = np.zeros(1)
         self.log = np.log(np.maximum(np.arange(items + 2), 1))
         self.total = np.zeros((2 * items, dimensions))
@@ -95,8 +85,8 @@ class Prior(Part):
     @kernel
     def cost(self, size: int, distances: float, pairs: float, trust: float) -> float:
         """Minus the log weight of a node with two children."""
-        cost: float = self.balance * self.log[size - 1]
-        return cost + trust * np.log(max(distances, 0.0) / pairs + self.nearest) if trust else cost
+        cost: float = BALANCE * self.log[size - 1]
+        return cost + trust * np.log(max(distances, 0.0) / pairs + NEAREST) if trust else cost
 
     @kernel
     def calibrate(
@@ -108,7 +98,7 @@ class Prior(Part):
         for j in range(len(shown)):
             for option in range(4):
                 self.hint[j, option] = option == UNRESOLVED
-        step = self.fan_gain * self.surprise(panel, shown, component, answer)
+        step = self.surprise(panel, shown, component, answer)
         self.log_fan[0] = min(max(self.log_fan[0] + step, -7.0), 6.0)
         if not self.has_features():
             return
@@ -127,7 +117,7 @@ class Prior(Part):
                 bc <= least,
             )
             self.hint[j, UNRESOLVED] = (self.hint[j, 0] + self.hint[j, 1] + self.hint[j, 2]) / 3
-        gain = self.gain * max(1 / np.sqrt(1 + self.replies[0] / 4), 0.1)
+        gain = max(1 / np.sqrt(1 + self.replies[0] / 4), 0.1)
         step = gain * self.surprise(panel, shown, component, answer)
         self.log_trust[0] = min(max(self.log_trust[0] + step, -4.0), 5.0)
 

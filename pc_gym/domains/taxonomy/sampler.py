@@ -8,61 +8,53 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.compiled import Part, i64, kernel
-from pc_gym.domains.panel import Panel, priority
-from pc_gym.domains.taxonomy.feedback import END, Feedback
+from pc_gym.domains.taxonomy.choices import Choices
+from pc_gym.domains.taxonomy.feedback import END, Feedback, Records
 from pc_gym.domains.taxonomy.forest import Forest, Shape
 from pc_gym.domains.taxonomy.prior import Prior
 from pc_gym.domains.taxonomy.scaffold import Scaffold
 from pc_gym.protocol import Array
-from pc_gym.tune import T
 
-MOST_CORRECTIONS = 32  # that one move is checked against
+WORK_A_MOVE = 1000  # nodes; a large tree with little feedback gets fewer moves, not a long wait
+ANY_CHOICE = 2  # in place of a habit: leave the expert's choices unweighed, which is 3x as fast
 
 
 class Sampler(Part):
     tree: Scaffold
     prior: Prior
-    feedback: Feedback
-    shape: Shape
+    triplets: Records
+    choices: Choices
     stream: Array
-    focus_share: float
-    use_habit: int
     reached: Array  # the nodes that the pruned subtree can reach
     carried: Array  # [reached] the cost of passing through the nodes above it
-    weights: Array  # [reached, joins] flattened
-    affected: Array  # the corrections that a move bears on
-    visited: Array
-    met: Array
-    panel: Panel
+    weights: Array  # two for each of those nodes: beside it, and joining it
+    work: Array
 
-    def __init__(
-        self, tree: Scaffold, prior: Prior, feedback: Feedback, shape: Shape, stream: Array
-    ) -> None:
-        self.tree, self.prior, self.feedback = tree, prior, feedback
-        self.shape, self.stream = shape, stream
-        self.focus_share, self.use_habit = T("focus", 0.5), T("habit", 1)
-        self.reached = np.zeros(2 * tree.items, np.int64)
-        self.carried, self.weights = np.zeros(2 * tree.items), np.zeros(4 * tree.items)
-        self.affected, self.visited = np.zeros((2, MOST_CORRECTIONS), np.int64)
-        self.met = np.zeros((len(shape.pairs), MOST_CORRECTIONS), np.int32)
-        self.panel = Panel(len(shape.triplets), 4, MOST_CORRECTIONS)
+    def __init__(self, prior: Prior, feedback: Feedback, shape: Shape, stream: Array) -> None:
+        items = len(feedback.triplets.head)
+        self.tree, self.prior, self.stream = Scaffold(items), prior, stream
+        self.triplets = feedback.triplets
+        self.choices = Choices(self.tree, feedback.corrections, shape)
+        self.reached, self.work = np.zeros(2 * items, np.int64), np.zeros(1, np.int64)
+        self.carried, self.weights = np.zeros(2 * items), np.zeros(4 * items)
 
     @kernel
-    def stir(self, committee: Forest, focus: Array, moves: int, habit: int, slip: float) -> None:
-        """Move every member, often around the items of `focus`, which a reply has just upset."""
+    def stir(self, trees: Forest, focus: Array, moves: int, habit: int, slip: float) -> None:
+        """Move every tree, mostly around the items of `focus`, which a reply has just upset."""
         tree, prior = self.tree, self.prior
         trust = np.exp(prior.log_trust[0]) if prior.has_features() else 0.0
-        for member in range(len(committee.order)):
-            nodes = tree.load(committee, member)
+        for t in range(len(trees.order)):
+            nodes = tree.load(trees, t)
             for node in tree.finished[: nodes if trust else 0]:
                 if node >= tree.items:
                     prior.gather(tree, i64(node))
+            self.work[0] = 0
             for _ in range(moves):
-                focused = streams.uniform(self.stream) < self.focus_share
-                subtree = tree.pick(focus if focused else focus[:0], self.stream)
-                if subtree != END:
+                focused = streams.uniform(self.stream) < 0.65
+                subtree = tree.pick(focus if focused else focus[:0], 0.5, self.stream)
+                if subtree != END and self.work[0] < WORK_A_MOVE * moves:
                     self.move(subtree, trust, habit, slip)
-            tree.store(committee, member)
+            tree.store(trees, t)
 
     @kernel
     def move(self, subtree: int, trust: float, habit: int, slip: float) -> None:
@@ -70,17 +62,12 @@ class Sampler(Part):
         old, old_joins = tree.prune(subtree)
         if trust:
             prior.shift(tree, old if old_joins else i64(tree.parent[old]), subtree, -1.0)
-        top, beside = tree.confine(subtree, self.feedback.triplets)
+        top, beside = tree.confine(subtree, self.triplets)
         new, joins = self.draw_spot(subtree, top, beside, trust)
-        affected = (
-            self.find_affected(subtree, old, new)
-            if self.use_habit and (new, joins) != (old, old_joins)
-            else 0
-        )
-        if affected:
-            before = self.likelihood(subtree, old, old_joins, affected, habit, slip)
-            after = self.likelihood(subtree, new, joins, affected, habit, slip)
-            if after < before * streams.uniform(self.stream):
+        if habit != ANY_CHOICE and (new, joins) != (old, old_joins):
+            affected = self.choices.find_affected(subtree, old, new)
+            self.choices.compare(affected, (old, old_joins), (new, joins))
+            if affected and self.choices.odds(affected, habit, slip) < streams.uniform(self.stream):
                 new, joins = old, old_joins
         tree.graft(subtree, new, joins)
         if trust:
@@ -133,6 +120,7 @@ class Sampler(Part):
             self.weights[2 * done], self.weights[2 * done + 1] = as_sibling, as_child
             least = min(least, as_sibling, as_child)
             done += 1
+        self.work[0] += reached * (3 if trust else 1) + 10 * moving
         total = 0.0
         for spot in range(2 * reached):
             excess = self.weights[spot] - least
@@ -142,62 +130,3 @@ class Sampler(Part):
             streams.weighted(self.weights[: 2 * reached], streams.uniform(self.stream)), 2
         )
         return self.reached[chosen], joins == 1
-
-    @kernel
-    def find_affected(self, subtree: int, old: int, new: int) -> int:
-        """List the corrections with an item in the subtree and another in the clade it crosses."""
-        tree, corrections = self.tree, self.feedback.corrections
-        while old != new:
-            if tree.size[old] < tree.size[new]:
-                old = i64(tree.parent[old])
-            else:
-                new = i64(tree.parent[new])
-        found = 0
-        for x in tree.leaves[: tree.size[subtree]]:
-            row = corrections.head[x]
-            while row != END and found < MOST_CORRECTIONS:
-                crossed, first = False, True
-                for item in corrections.items[row]:
-                    node = i64(item)
-                    if tree.pruned[node] == tree.move[0]:
-                        first &= item >= x  # so that a correction is listed once
-                    elif not crossed:
-                        while tree.size[node] < tree.size[new]:
-                            node = i64(tree.parent[node])
-                        crossed = node == new
-                self.affected[found] = row
-                found += crossed and first
-                row = corrections.next[row, corrections.place_of(row, x)]
-        return found
-
-    @kernel
-    def likelihood(
-        self, subtree: int, node: int, joins: bool, affected: int, habit: int, slip: float
-    ) -> float:
-        """The chance of the affected corrections, were the target this tree with that graft."""
-        tree, panel, pairs, corrections = (
-            self.tree,
-            self.panel,
-            self.shape.pairs,
-            self.feedback.corrections,
-        )
-        tree.graft(subtree, node, joins)
-        for m in range(affected):
-            query = corrections.items[self.affected[m]]
-            for p in range(len(pairs)):
-                side, _ = tree.fork(query[pairs[p, 0]], query[pairs[p, 1]])
-                self.met[p, m] = tree.size[tree.parent[side]]
-        tree.prune(subtree)
-        self.shape.fill(self.met, affected, panel)
-        components = len(panel.answers)
-        for m in range(affected):
-            shown = corrections.notes[self.affected[m]]
-            for j in range(components):
-                panel.priority[j, m] = priority(
-                    panel.answers[j, m], shown[j], panel.glare[j, m], habit
-                )
-        panel.choose(affected)
-        chance = 1.0
-        for m in range(affected):
-            chance *= panel.chance(i64(corrections.notes[self.affected[m], components]), m, slip)
-        return chance

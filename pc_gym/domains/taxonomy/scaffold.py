@@ -105,11 +105,15 @@ class Scaffold(Part):
         forest.tabulate(t)
 
     @kernel
-    def pick(self, focus: Array, stream: Array) -> int:
-        """A subtree to move: any, or one around an item of `focus`. END if the pick is void."""
+    def pick(self, focus: Array, climb: float, stream: Array) -> int:
+        """A subtree to move, or END if the pick is void.
+
+        With no `focus` it is any. Otherwise it is an item there, or with chance `climb` at each
+        step an ancestor. Neither chance changes when the subtree moves, as Gibbs sampling needs.
+        """
         if len(focus):
             node = i64(focus[streams.below(stream, len(focus))])
-            while node != self.sky and streams.uniform(stream) < 0.5:
+            while node != self.sky and streams.uniform(stream) < climb:
                 node = i64(self.parent[node])
         else:
             node = i64(streams.below(stream, self.sky))
@@ -144,6 +148,16 @@ class Scaffold(Part):
             self.attach(below, node)
         self.attach(subtree, node)
         self.resize(node, i64(self.size[subtree]))
+
+    @kernel
+    def ancestor(self, a: int, b: int) -> int:
+        """The lowest node that is, or is above, both."""
+        x: int = index(a)
+        y = index(b)
+        while x != y:
+            lower = self.size[x] < self.size[y]
+            x, y = (self.parent[x] if lower else x), (y if lower else self.parent[y])
+        return x
 
     @kernel
     def fork(self, a: int, b: int) -> tuple[int, int]:

@@ -8,53 +8,36 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.domains.episodewise import VersionSpace
-from pc_gym.domains.taxonomy.consensus import Consensus
-from pc_gym.domains.taxonomy.design import Designer
+from pc_gym.domains.taxonomy.committee import Committee
+from pc_gym.domains.taxonomy.compaction import drop_implied
 from pc_gym.domains.taxonomy.feedback import END, Feedback
 from pc_gym.domains.taxonomy.forest import Forest, draw_queries
 from pc_gym.domains.taxonomy.linkage import average_linkage
 from pc_gym.domains.taxonomy.prior import Prior
 from pc_gym.domains.taxonomy.repair import Repairer
-from pc_gym.domains.taxonomy.sampler import Sampler
-from pc_gym.domains.taxonomy.scaffold import Scaffold
+from pc_gym.domains.taxonomy.sampler import ANY_CHOICE, Sampler
 from pc_gym.domains.taxonomy.tree import Tree
 from pc_gym.domains.taxonomy.view import ConsistentTrees
 from pc_gym.files.trees import as_tree
 from pc_gym.protocol import Array
 from pc_gym.settings import Settings
-from pc_gym.tune import T
 
 
 class Contradiction(ValueError):
     """No tree agrees with all the replies."""
 
 
-class Committee:
-    """Consistent trees and the machinery that moves and consults them."""
-
-    def __init__(self, space: "TreeSpace") -> None:
-        settings, items, size = space.settings, len(space.names), space.settings.domain.query_size
-        self.trees = Forest(items, settings.committee_size, size)
-        self.stream = streams.stream(space.key, streams.COMMITTEE)
-        rng = streams.generator(space.key, streams.COMMITTEE)
-        for member in range(settings.committee_size):
-            if space.points.size:
-                self.trees.plant(member, *space.start)
-            else:
-                self.trees.plant_random(member, rng)
-        scaffold = Scaffold(items)
-        self.prior = Prior(space.points, settings.domain.components)
-        self.sampler = Sampler(scaffold, self.prior, space.feedback, self.trees.shape, self.stream)
-        self.consensus = Consensus(scaffold, self.trees, self.stream, size)
-        self.designer = Designer(space.tree, self.trees, space.panel, settings.epsilon)
-        self.checked = 0  # the members satisfy the triplets before this one
-        self.burn_in = T("burn", 4) * items if space.points.size else 0
-
-
 class TreeSpace(VersionSpace):
     """Items are numbered by sorted name, and a query is an array of their numbers."""
 
-    def __init__(self, settings: Settings, key: int, names: tuple[str, ...], points: Array) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        key: int,
+        names: tuple[str, ...],
+        points: Array,
+        start: Tree | None = None,
+    ) -> None:
         super().__init__(settings)
         self.key, self.names, self.points = key, names, points
         self.query_size, items = settings.domain.query_size, len(names)
@@ -63,18 +46,27 @@ class TreeSpace(VersionSpace):
         self.stream = streams.stream(key, streams.REPAIRS)
         self.tree = Forest(items, 1, self.query_size)
         rng = streams.generator(key, streams.START)
-        if points.size:
+        self.start = None if start is None else (start.order, start.height)
+        if self.start is None and points.size:
             self.start = average_linkage(points, rng)
+        if self.start:
             self.tree.plant(0, *self.start)
         else:
             self.tree.plant_random(0, rng)
         self.fingerprint = self.tree.fingerprint(0)
         self.checked = 0  # the hypothesis satisfies the triplets before this one
-        self.focus = np.zeros(0, np.int16)
+        self.focus = np.zeros(0, np.int16)  # the latest query
+        self.unheard = 1  # replies since the committee last met
 
     @cached_property
     def committee(self) -> Committee:
         return Committee(self)
+
+    @cached_property
+    def fitter(self) -> Sampler:
+        """Moves subtrees to where the features fit best."""
+        prior = Prior(self.points, self.settings.domain.components, fan=1e-6, trust=100)
+        return Sampler(prior, self.feedback, self.tree.shape, self.stream)
 
     def draw(self, seed: int, count: int) -> Array:
         queries = np.empty((count, self.query_size), np.int16)
@@ -87,9 +79,23 @@ class TreeSpace(VersionSpace):
         return shown
 
     def record(self, query: Array, shown: Array, component: int, answer: int) -> None:
-        self.feedback.make_room()
-        self.feedback.record(self.tree, query, shown, component, answer)
-        self.focus = query
+        if self.feedback.is_full():
+            self._make_room()
+        self.feedback.record(query, shown, component, answer)
+        self.focus, self.unheard = query, self.unheard + 1
+
+    def _make_room(self) -> None:
+        triplets = self.feedback.triplets
+        if len(triplets) > len(triplets.items) / 2 and not self.contradicted:
+            drop_implied(triplets, self.tree)
+            self.recheck()
+        self.feedback.grow()
+
+    def recheck(self) -> None:
+        """Have every tree checked from the first triplet on, after the triplets are renumbered."""
+        self.checked = 0
+        if "committee" in vars(self):
+            self.committee.checked = 0
 
     def satisfy(self, trees: Forest, since: int, stream: Array) -> int:
         if not self.repairer.repair(trees, self.feedback, since, stream):
@@ -102,13 +108,15 @@ class TreeSpace(VersionSpace):
 
     def repair(self) -> bool:
         self.checked = self.satisfy(self.tree, self.checked, self.stream)
+        if self.points.size:
+            self.fitter.stir(self.tree, self.focus, 48, ANY_CHOICE, 0.0)
         return self._changed()
 
     def central(self) -> bool:
-        self.checked = self.satisfy(self.tree, self.checked, self.committee.stream)
-        self.committee.consensus.centre(
-            self.tree, self.feedback.triplets, self.focus, T("centre", 64)
-        )
+        committee = self.committee
+        self.checked = self.satisfy(self.tree, self.checked, committee.stream)
+        for focus in (self.focus, self.focus[:0]):
+            committee.consensus.centre(self.tree, self.feedback.triplets, focus, 0.5, 24)
         return self._changed()
 
     def adopt(self, hypothesis: Any) -> bool:
@@ -119,10 +127,10 @@ class TreeSpace(VersionSpace):
         return self._changed()
 
     def refresh(self) -> None:
-        committee, panel = self.committee, self.panel
+        committee = self.committee
         committee.checked = self.satisfy(committee.trees, committee.checked, committee.stream)
-        moves, committee.burn_in = T("moves", 32) + committee.burn_in, 0
-        committee.sampler.stir(committee.trees, self.focus, moves, panel.habit(), panel.slip())
+        committee.stir(self.focus, self.unheard, self.panel)
+        self.unheard = 0
 
     def poll(self, query: Array) -> None:
         self.committee.trees.poll(query, -1, self.panel)
@@ -132,12 +140,14 @@ class TreeSpace(VersionSpace):
         self.committee.prior.calibrate(self.tree.shape, self.panel, query, shown, component, answer)
 
     def doubt(self) -> float:
-        most = int(25 / (self.settings.epsilon or 0.05))
+        most = self.settings.error_sample // 4
         return self.committee.consensus.doubt(self.tree, most, self.settings.error == "query")
 
     def design(self, seed: int, count: int) -> Array:
         queries = self.draw(seed, count)
-        self.committee.designer.improve(queries, T("swaps", 600), streams.stream(seed, 1))
+        self.committee.designer.improve(
+            queries, 25 * self.settings.committee_size, streams.stream(seed, 1)
+        )
         return queries
 
     def encode_hypothesis(self) -> Array:

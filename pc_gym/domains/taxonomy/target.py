@@ -85,7 +85,7 @@ class TreeTarget(Target):
             self.tree.plant(0, tree.order, tree.height)
         self.fingerprint = self.tree.fingerprint(0)
         self._rank_by_depth()
-        count = math.ceil(100 / (settings.epsilon or 0.05))
+        count = settings.error_sample
         if math.comb(items, size) <= max(count, CHEAP):
             queries = np.array(list(combinations(range(items), size)), np.int16)
         else:

@@ -160,10 +160,16 @@ def check_names(names: Sequence[str | None]) -> tuple[str, ...]:
         raise ValueError(
             f"{sum(not name for name in names)} of the {len(names)} items have no name"
         )
+    refuse_repeats(names)
+    return tuple(sorted(map(str, names)))
+
+
+def refuse_repeats(
+    names: Sequence[str | None], problem: str = "these names occur more than once"
+) -> None:
     repeated = sorted(str(name) for name, count in Counter(names).items() if count > 1)
     if repeated:
-        raise ValueError(f"these names occur more than once: {listed(repeated)}")
-    return tuple(sorted(map(str, names)))
+        raise ValueError(f"{problem}: {listed(repeated)}")
 
 
 def listed(names: Sequence[str], most: int = 20) -> str:

@@ -19,6 +19,7 @@ class Thresholds(BaseDomain):
     name = "threshold"
     answer_count = 2
     hypothesis_size = 1
+    log_size = 1.0  # the VC dimension
     default_epsilon = 0.01
     smallest_epsilon = 1e-5  # uniform points lie on a grid of 2⁻²³
     habits = tuple(HABITS)
@@ -40,10 +41,6 @@ class Thresholds(BaseDomain):
         self.components = self.query_size = whole(
             "components", 4 if components is None else components, 1, measures.MAX_COMPONENTS
         )
-
-    @property
-    def log_size(self) -> float:
-        return 1.0  # the VC dimension
 
     def support(self, epsilon: float) -> tuple[Array, Array]:
         """The queries and weights of a finite μ."""

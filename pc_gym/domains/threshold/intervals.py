@@ -124,23 +124,27 @@ class Intervals(Part):
     def design(self) -> None:
         """Spread points over the interval.
 
-        An expert who corrects the point nearest v gives one of three replies, so the first
-        candidate cuts the interval in thirds. Later ones move towards equal steps, which
-        suit other experts.
+        An expert who corrects the point nearest v gives one of three replies: left of v's gap,
+        in it, or right of it. The first candidate makes them as equally likely as v allows.
+        Later ones move towards equal steps, which suit other experts.
         """
         count, components = len(self.pool) - 1, self.pool.shape[1]
         lower = components // 2
-        for k in range(count):
-            for j in range(components):
-                thirds = (
-                    (j + 1) / lower / 3
-                    if j < lower
-                    else 1 - (components - j) / (components - lower) / 3
-                )
+        for e in range(len(self.v)):
+            low, width = self.low[e], max(self.high[e] - self.low[e], NARROWEST)
+            v = min(max((self.v[e] - low) / width, 0.0), 1.0)
+            left = v * 0.999 if v < 1 / 3 else v * 0.5 if v > 2 / 3 else 1 / 3
+            right = (1 + left) / 2 if v <= 2 / 3 else v + (1 - v) * 0.001
+            if low + right * width <= self.v[e]:  # v is at the top, with no room on its right
+                right = 0.0
+            for k in range(count):
                 blend = k / count if components > 1 else 1.0
-                share = (1 - blend) * thirds + blend * (j + 1) / (components + 1)
-                for e in range(len(self.v)):
-                    self.pool[k + 1, j, e] = self.low[e] + share * (self.high[e] - self.low[e])
+                for j in range(components):
+                    rest = (components - j) / (components - lower)
+                    upper = 1 - (1 - right) * rest if right else left * rest
+                    uneven = left * (j + 1) / lower if j < lower else upper
+                    share = (1 - blend) * uneven + blend * (j + 1) / (components + 1)
+                    self.pool[k + 1, j, e] = min(low + share * width, 1.0)
 
     @kernel
     def observe(self, out: Array) -> None:

@@ -1,0 +1,44 @@
+"""Lists of items: names, one a line, or a table of their features."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pc_gym.domains.taxonomy.tree import check_names
+from pc_gym.files import tables
+from pc_gym.files.features import Features
+from pc_gym.files.text import about, decode, locate, note, read_bytes
+
+
+def read_items(source: Any) -> tuple[tuple[str, ...], Features | None]:
+    """The sorted names, and their features if the source has any."""
+    is_file = isinstance(source, str | PathLike)
+    if not is_file and not hasattr(source, "reset_index"):
+        return check_names(list(map(str, source))), None
+    with about(source):
+        table = _read_file(locate(source, ".csv")) if is_file else tables.read_table(source)
+        if len(table.header) == 1:
+            return check_names(_names(table) if is_file else table.column(0)), None
+    features = Features(source, table)
+    return features.items(), features
+
+
+def _read_file(path: Path) -> tables.Table:
+    content = read_bytes(path)
+    if tables.is_workbook(content):
+        return tables.tidy(tables.workbook_rows(content))
+    text = decode(content)
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    suffixes = {suffix.lower() for suffix in path.suffixes}
+    # In a plain list, a comma is part of a name. In a table nearly every line has a delimiter.
+    share = max(sum(mark in line for line in lines) for mark in tables.DELIMITERS) / len(lines)
+    if share < 0.7 and not suffixes & {".csv", ".tsv"}:
+        return tables.Table(lines[:1], [[line] for line in lines[1:]])
+    return tables.tidy(tables.text_rows(text))
+
+
+def _names(table: tables.Table) -> list[str]:
+    if table.find(*tables.NAME_HEADERS) is None:
+        return [*table.header, *table.column(0)]
+    note(f"the first line, {table.header[0]!r}, is taken as a header and not as an item")
+    return table.column(0)

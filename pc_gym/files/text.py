@@ -1,0 +1,83 @@
+"""From a user's file to bytes and text."""
+
+import gzip
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import chardet
+
+MAX_BYTES = 2**26
+BUNDLED = Path(__file__).parent.parent / "data"
+
+# One legacy encoding a script: among those of one script, a guess from a few names is poor.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp932", "gb18030", "cp949"),
+)
+
+
+class InputNote(UserWarning):
+    """Says how a file was understood, where it could have been meant otherwise."""
+
+
+class NotATree(ValueError):
+    """The file holds no tree, but may still be a list of items."""
+
+
+def note(message: str) -> None:
+    warnings.warn(message, InputNote, stacklevel=2)
+
+
+@contextmanager
+def about(source: Any) -> Iterator[None]:
+    """Put the file's name before any complaint about its content."""
+    try:
+        yield
+    except ValueError as error:
+        named = isinstance(source, Path) or (isinstance(source, str) and len(source) < 250)
+        kind = NotATree if isinstance(error, NotATree) else ValueError
+        raise kind(f"{source}: {error}" if named else str(error)) from error
+
+
+def locate(source: Any, bundled_suffix: str) -> Path:
+    """The file at a path, or the bundled example of that name."""
+    path = Path(source)
+    if source == "animals" and not path.is_file():
+        return BUNDLED / f"animals{bundled_suffix}"
+    if path.is_dir() or not path.exists():
+        raise ValueError(
+            "this is a folder, not a file" if path.is_dir() else "there is no such file"
+        )
+    return path
+
+
+def read_bytes(path: Path) -> bytes:
+    """A file's content, unpacked if it is gzip."""
+    with path.open("rb") as file:
+        try:
+            packed = file.peek(2)[:2] == b"\x1f\x8b"
+            content = (gzip.GzipFile(fileobj=file) if packed else file).read(MAX_BYTES + 1)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise ValueError(f"the gzip file is cut short or damaged ({error})") from None
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"the content is over the limit of {MAX_BYTES // 2**20} MB")
+    return content
+
+
+def decode(content: bytes) -> str:
+    """Text with Unix line ends."""
+    encoding = chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=ENCODINGS)["encoding"]
+    if encoding is None:
+        raise ValueError("this is not text; save it as CSV, xlsx, Newick or NEXUS")
+    text = content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if not text.strip():
+        raise ValueError("the file is empty")
+    if not encoding.lower().startswith(("utf", "ascii")):
+        note(
+            f"a file is not UTF-8 and was read as {encoding}; if names look wrong, save it as UTF-8"
+        )
+    return text
