@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pc_gym.compiled import Part, f32, kernel
+from pc_gym.compiled import Part, aligned, f32, index, kernel
 from pc_gym.protocol import ACCEPT, BLIND, Array
+
+TABULATED = 256  # trials whose lengths are looked up, since a logarithm stops vectorisation
 
 
 @kernel
@@ -27,11 +29,16 @@ class Certificate(Part):
     needed: Array  # the length of the running trial; 0 when none is running
     passed: Array  # its accepted blind draws
     certified: Array
+    counts: Array  # whether the latest round did
+    lengths: Array
 
     def __init__(self, epsilon: float, delta: float, episodes: int) -> None:
         self.epsilon, self.delta = epsilon, delta
-        self.trial, self.needed, self.passed = np.zeros((3, episodes), np.int64)
-        self.certified = np.zeros(episodes, bool)
+        self.trial, self.needed, self.passed = aligned((3, episodes), np.int32)
+        self.certified, self.counts = aligned((2, episodes), bool)
+        self.lengths = np.array(
+            [trial_length(max(m, 1), epsilon or 0.5, delta) for m in range(TABULATED)], np.int32
+        )
 
     @kernel
     def begin(self, e: int) -> None:
@@ -43,16 +50,24 @@ class Certificate(Part):
         """Count this round's blind draws. A certificate lasts as long as its hypothesis."""
         if self.epsilon == 0:
             return
+        counts, trial, needed, passed = self.counts, self.trial, self.needed, self.passed
         for e in range(len(slot)):
-            if (slot[e] == BLIND) & playing[e] & ~self.certified[e]:
-                self.trial[e] += self.needed[e] == 0
-                if reply[e] != ACCEPT:
-                    self.needed[e] = self.passed[e] = 0
-                    continue
-                if self.needed[e] == 0:
-                    self.needed[e] = trial_length(self.trial[e], self.epsilon, self.delta)
-                self.passed[e] += 1
-                self.certified[e] = self.passed[e] >= self.needed[e]
+            counts[e] = (slot[e] == BLIND) & playing[e] & ~self.certified[e]
+        latest = np.int32(0)
+        for e in range(len(slot)):
+            trial[e] += counts[e] & (needed[e] == 0)
+            latest = max(latest, trial[e])
+        for e in range(len(slot)):
+            length, running = self.lengths[index(trial[e]) % index(TABULATED)], needed[e]
+            needed[e] = length * counts[e] + running * (1 - counts[e])
+        for e in range(len(slot) if latest >= TABULATED else 0):
+            if counts[e]:
+                needed[e] = trial_length(trial[e], self.epsilon, self.delta)
+        for e in range(len(slot)):
+            stands = ~counts[e] | (reply[e] == ACCEPT)
+            needed[e], passed[e] = needed[e] * stands, (passed[e] + counts[e]) * stands
+        for e in range(len(slot)):
+            self.certified[e] = (passed[e] > 0) & (passed[e] >= needed[e])
 
     @kernel
     def revoke(self, changed: Array) -> None:

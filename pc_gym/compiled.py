@@ -5,6 +5,7 @@ Kernels see it as a pointer to a table of those fields. They may write into its 
 rebind a field. The Python object owns the memory, so kernels count no references.
 """
 
+import math
 import struct
 from collections.abc import Callable
 from functools import cache, cached_property
@@ -28,6 +29,7 @@ f32: Any = np.float32
 i64: Any = np.int64
 index: Any = np.uint32  # Numba tests a signed index for being negative; this spares loops that
 
+_LINE = 64
 _WORD = ir.IntType(64)
 _WORDS_A_FIELD = 4  # a number, or an address and up to three lengths
 
@@ -44,6 +46,17 @@ def kernel(function: F, **options: Any) -> F:
 def loose_kernel(function: F) -> F:
     """A kernel whose sums may be reordered, which lets them use vector instructions."""
     return kernel(function, fastmath={"reassoc", "nsz", "nnan", "contract"})
+
+
+@kernel
+def _misalignment(block: Any) -> Any:
+    return -i64(block.ctypes.data) % _LINE
+
+
+def aligned(shape: tuple[int, ...], dtype: Any, make: Callable[..., Any] = np.zeros) -> Any:
+    """An array that starts on a cache line: vector loads that straddle two take twice as long."""
+    block = make(math.prod(shape) * np.dtype(dtype).itemsize + _LINE, np.uint8)
+    return np.ndarray(shape, dtype, block, _misalignment(block))
 
 
 class _Fused:

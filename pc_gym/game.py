@@ -6,7 +6,7 @@ import numpy as np
 
 from pc_gym import callables, streams
 from pc_gym.certificate import Certificate
-from pc_gym.compiled import Part, fused, kernel
+from pc_gym.compiled import Part, aligned, fused, kernel
 from pc_gym.domains.base import Experts, Reply
 from pc_gym.layout import Layout
 from pc_gym.learner import Learner, Tally
@@ -50,11 +50,11 @@ class Referee(Part):
         self.tally, self.certificate, self.restart = learner.tally, learner.certificate, restart
         self.goal, self.max_rounds = settings.epsilon * TOLERANCE, settings.max_rounds
         self.stop_when_good = settings.stop == "oracle"
-        self.key, self.episode = np.zeros((2, episodes), np.int64)
-        self.error, self.component_error, self.reward = np.zeros((3, episodes))
+        self.key, self.episode = aligned((2, episodes), np.int64)
+        self.error, self.component_error, self.reward = aligned((3, episodes), float)
         self.bounded = self.error if settings.error == "query" else self.component_error
-        self.playing, self.starting, self.moved = np.zeros((3, episodes), bool)
-        self.success, self.terminated, self.truncated = np.zeros((3, episodes), bool)
+        self.playing, self.starting, self.moved = aligned((3, episodes), bool)
+        self.success, self.terminated, self.truncated = aligned((3, episodes), bool)
 
     @kernel
     def next_key(self, e: int) -> int:
@@ -112,12 +112,13 @@ class Game(Part):
 
     @fused
     def step(self, actions: Array, out: Array) -> Summary:
-        """Play a round, begin the episodes that are due, and write the observations."""
+        """Play a round if there are actions, begin the episodes that are due, and observe."""
         learner, experts, referee = self.learner, self.experts, self.referee
-        learner.ask(actions, referee.playing)
-        experts.answer(self.reply, referee.playing)
-        learner.tell(self.reply, referee.playing)
-        for e in range(len(actions)):
+        if len(actions):
+            learner.ask(actions, referee.playing)
+            experts.answer(self.reply, referee.playing)
+            learner.tell(self.reply, referee.playing)
+        for e in range(len(referee.starting)):
             if referee.starting[e]:
                 key = referee.next_key(e)
                 learner.begin(e, key)
@@ -140,7 +141,8 @@ class Game(Part):
         referee = self.referee
         playing, starting = referee.playing & ~mask, referee.starting & ~mask
         referee.playing[:], referee.starting[:] = False, mask
-        summary = self.step(np.zeros(self.episodes, np.int64), out)
+        self.learner.tally.changed[:] = False
+        summary = self.step(np.zeros(0, np.int64), out)
         referee.playing |= playing
         referee.starting |= starting
         return summary
@@ -156,7 +158,7 @@ class Game(Part):
         given = np.asarray(actions)
         if given.shape != (self.episodes,) or given.dtype.kind not in "iu":
             raise ValueError(f"actions={actions!r} must be {self.episodes} whole numbers")
-        checked = given.astype(np.int64)
+        checked = given.astype(np.int64, "C", copy=not given.flags.behaved)
         if not _all_below(checked, self.action_count):
             raise self.refuse(int(given[(given < 0) | (given >= self.action_count)][0]))
         return checked

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from pc_gym.compiled import aligned
 from pc_gym.protocol import PROGRESS, SCORES, Array
 from pc_gym.settings import Settings
 
@@ -42,7 +43,8 @@ class Layout:
             )
 
     def columns(self, episodes: int) -> Array:
-        return np.empty((self.size, episodes), np.float32)
+        columns: Array = aligned((self.size, episodes), np.float32, np.empty)
+        return columns
 
     def split(self, columns: Array) -> dict[str, Array]:
         """A batch of observations, as views: copying them to C order would halve the speed."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.certificate import Certificate
-from pc_gym.compiled import Part, f32, fused, kernel
+from pc_gym.compiled import Part, aligned, f32, fused, kernel
 from pc_gym.domains.base import Reply, VersionSpaces
 from pc_gym.protocol import ACCEPT, BLIND, HOLD, PROGRESS, UPDATES, Array
 from pc_gym.settings import Settings
@@ -28,10 +28,10 @@ class Tally(Part):
 
     def __init__(self, settings: Settings, episodes: int) -> None:
         self.stop_when_certified = settings.stop == "certified"
-        self.slot, self.update = np.zeros((2, episodes), np.int32)
-        self.blind_seed, self.candidate_seed = np.zeros((2, episodes), np.int64)
-        self.rounds, self.changes = np.zeros((2, episodes), np.int64)
-        self.accepted, self.changed = np.zeros((2, episodes), bool)
+        self.slot, self.update = aligned((2, episodes), np.int32)
+        self.blind_seed, self.candidate_seed = aligned((2, episodes), np.int64)
+        self.rounds, self.changes = aligned((2, episodes), np.int64)
+        self.accepted, self.changed = aligned((2, episodes), bool)
 
     @kernel
     def begin(self, e: int, key: int) -> None:
@@ -54,11 +54,13 @@ class Tally(Part):
         for e in range(len(reply)):
             self.rounds[e] += playing[e]
             self.candidate_seed[e] += playing[e]
+        for e in range(len(reply)):
             self.blind_seed[e] += playing[e] & (self.slot[e] == BLIND)
         for e in range(len(reply)):
-            self.accepted[e] = (reply[e] == ACCEPT) if playing[e] else self.accepted[e]
-            # The episode must end with the hypothesis that was certified.
-            self.update[e] = HOLD if certified[e] & self.stop_when_certified else self.update[e]
+            self.accepted[e] = playing[e] & (reply[e] == ACCEPT) | ~playing[e] & self.accepted[e]
+        # The episode must end with the hypothesis that was certified.
+        for e in range(len(reply) if self.stop_when_certified else 0):
+            self.update[e] = HOLD if certified[e] else self.update[e]
 
     @kernel
     def count_changes(self) -> None:

@@ -86,7 +86,8 @@ def test_an_expert_that_reveals_every_component_fails(monkeypatch):
     class Told(callables._Wrapper):
         def record(self, reply, playing):
             self.inner.record(reply, playing)
-            wrong = self.shown != np.transpose([self.experts.truth(e) for e in range(len(playing))])
+            shown = [self.question(e)[1] for e in range(len(playing))]
+            wrong = np.transpose([s != self.experts.truth(e) for e, s in enumerate(shown)])
             for j, row in enumerate(wrong):
                 extra = Reply(len(playing))
                 extra.component[:] = j

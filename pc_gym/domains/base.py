@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from pc_gym.compiled import Part
-from pc_gym.protocol import ACCEPT, Array, Round
+from pc_gym.compiled import Part, aligned
+from pc_gym.protocol import Array, Round
 from pc_gym.settings import Settings
 
 if TYPE_CHECKING:
@@ -40,8 +40,7 @@ class Reply(Part):
     answer: Array
 
     def __init__(self, episodes: int) -> None:
-        self.component = np.full(episodes, ACCEPT, np.int32)
-        self.answer = np.zeros(episodes, np.int32)
+        self.component, self.answer = aligned((2, episodes), np.int32)
 
 
 class VersionSpaces(Protocol):

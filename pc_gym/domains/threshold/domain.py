@@ -56,7 +56,9 @@ class Thresholds(BaseDomain):
     def version_spaces(self, settings: Settings, episodes: int) -> Intervals:
         if self.mu == "uniform":
             return Intervals(settings, measures.Uniform(self.components, episodes), episodes)
-        return Intervals(settings, measures.Listed(*self.support(settings.epsilon)), episodes)
+        return Intervals(
+            settings, measures.Listed(*self.support(settings.epsilon), episodes), episodes
+        )
 
     def experts(self, settings: Settings, spaces: Intervals) -> ThresholdExperts:
         return ThresholdExperts(spaces, settings.expert, self.fixed_target)

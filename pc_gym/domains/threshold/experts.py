@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, kernel
+from pc_gym.compiled import Part, aligned, f32, kernel
 from pc_gym.domains.base import Reply
-from pc_gym.domains.threshold.intervals import Intervals, read_threshold
+from pc_gym.domains.threshold.intervals import Intervals, read_threshold, round_down
 from pc_gym.protocol import ACCEPT, Array
 
 # Each habit corrects the wrong point that maximises a·|x − target| + b·x; (0, 0) picks at random.
@@ -28,6 +28,8 @@ class ThresholdExperts(Part):
     pinned: Array  # the next episode's; NaN for none
     threshold: Array
     seed: Array
+    cut: Array  # the target in the points' precision
+    priority: Array
     best: Array
 
     def __init__(self, spaces: Intervals, habit: Any, target: float | None) -> None:
@@ -35,7 +37,8 @@ class ThresholdExperts(Part):
         self.spaces, self.fixed = spaces, np.nan if target is None else target
         self.by_distance, self.by_position = HABITS["random" if callable(habit) else habit]
         self.pinned = np.full(episodes, np.nan)
-        self.threshold, self.best = np.zeros((2, episodes))
+        self.threshold = aligned((episodes,), float)
+        self.cut, self.priority, self.best = aligned((3, episodes), spaces.mu.dtype)
         self.seed = np.zeros(episodes, np.int64)
 
     @kernel
@@ -47,21 +50,26 @@ class ThresholdExperts(Part):
 
     @kernel
     def answer(self, reply: Reply, playing: Array) -> None:
-        query, shown = self.spaces.query, self.spaces.shown
-        at_random = self.by_distance == 0 and self.by_position == 0
+        """The wrong points lie between the target and the hypothesis shown."""
+        query, shown, cut = self.spaces.query, self.spaces.shown, self.cut
+        best, priority, component = self.best, self.priority, reply.component
+        by_distance, by_position = f32(self.by_distance), f32(self.by_position)
+        round_down(self.threshold, cut)
         for e in range(len(playing)):
-            self.best[e] = -np.inf
-            reply.component[e] = ACCEPT if playing[e] else reply.component[e]
+            best[e], component[e], reply.answer[e] = -2, ACCEPT, shown[e] > cut[e]
         for j in range(len(query)):
-            for e in range(len(playing)):
-                x, target = query[j, e], self.threshold[e]
-                if at_random:
+            if by_distance or by_position:
+                for e in range(len(playing)):
+                    farther = by_distance if shown[e] > cut[e] else -by_distance
+                    priority[e] = (farther + by_position) * query[j, e]
+            else:
+                for e in range(len(playing)):
                     self.seed[e] += playing[e]
-                    priority = streams.unit(self.seed[e])
-                else:
-                    priority = self.by_distance * abs(x - target) + self.by_position * x
-                if playing[e] & (shown[j, e] != (x > target)) & (priority > self.best[e]):
-                    self.best[e], reply.component[e], reply.answer[e] = priority, j, x > target
+                    priority[e] = streams.unit(self.seed[e])
+            for e in range(len(playing)):
+                x, merit, most, pick = query[j, e], priority[e], best[e], component[e]
+                better = ((x > shown[e]) != (x > cut[e])) & (merit > most)
+                best[e], component[e] = merit if better else most, np.int32(j) if better else pick
 
     @kernel
     def measure(self, changed: Array, error: Array, component_error: Array) -> None:

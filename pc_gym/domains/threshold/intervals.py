@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pc_gym.compiled import Part, f32, kernel, loose_kernel
+from pc_gym.compiled import Part, aligned, f32, kernel, loose_kernel
 from pc_gym.domains.base import Reply
 from pc_gym.domains.threshold.measures import NARROWEST, Listed, Uniform, read_points
-from pc_gym.protocol import ACCEPT, CENTRAL, HOLD, SCORES, Array
+from pc_gym.protocol import ACCEPT, BLIND, CENTRAL, HOLD, SCORES, Array
 from pc_gym.settings import Settings, number
 
 SCORE_ROWS = len(SCORES)
@@ -29,6 +29,15 @@ def read_threshold(name: str, value: Any) -> float:
     return number(name, value, lambda v: 0 <= v <= 1, "a threshold from 0 to 1")
 
 
+@kernel
+def round_down(thresholds: Array, out: Array) -> None:
+    """Into the points' precision, so that each point is on the same side of both."""
+    for e in range(len(out)):
+        out[e] = thresholds[e]
+    for e in range(len(out)):
+        out[e] *= f32(1 - 2.0**-24) if out[e] > thresholds[e] else f32(1)
+
+
 @loose_kernel
 def _surprise(p: Any) -> Any:
     """−p·log₂p to within 2e-5, from the bits of p: a call to `log` would stop vectorisation."""
@@ -43,7 +52,9 @@ def _surprise(p: Any) -> Any:
 
 class Intervals(Part):
     mu: Uniform | Listed
+    candidates: int
     designed: bool
+    at_random: bool
     by_query: bool
     members: int  # how many committee members the observation shows
     low: Array
@@ -51,27 +62,32 @@ class Intervals(Part):
     v: Array  # the hypothesis
     contradicted: Array
     doubt: Array
-    pool: Array  # [slot, point, episode]: the blind draw, then the candidates
+    offered: Array  # [candidate, point, episode]; empty if they are drawn anew whenever needed
+    seed: Array  # of those draws
+    slot: Array
     query: Array  # [point, episode]
-    shown: Array
-    start: Array  # `low`, 1 / width and `v` in the candidates' precision
+    shown: Array  # the hypothesis that was shown on it
+    start: Array  # these and `shown` are in the points' precision: low, 1 / width and v
     density: Array
     cut: Array
-    left: Array  # the chances that the target is left, and not right, of v's gap in a candidate
+    left: Array  # working space
     right: Array
 
     def __init__(self, settings: Settings, mu: Uniform | Listed, episodes: int) -> None:
-        components = settings.domain.components
-        self.mu, self.designed = mu, settings.proposals == "designed"
-        self.by_query = settings.error == "query"
+        components, self.candidates = settings.domain.components, settings.candidates
+        self.mu, self.by_query = mu, settings.error == "query"
+        self.designed, self.at_random = (settings.proposals == p for p in ("designed", "random"))
         self.members = settings.committee_size * settings.observe_committee
-        self.low, self.high, self.v, self.doubt = np.ones((4, episodes))
-        self.contradicted = np.zeros(episodes, bool)
-        self.pool = np.zeros((settings.candidates + 1, components, episodes), mu.dtype)
-        self.query = np.zeros((components, episodes), mu.dtype)
-        self.shown = np.zeros((components, episodes), bool)
-        self.start, self.density, self.cut = np.zeros((3, episodes), mu.dtype)
-        self.left, self.right = np.zeros((2, episodes), f32)
+        self.low, self.high, self.v, self.doubt = aligned((4, episodes), float)
+        self.doubt[:] = 1
+        self.contradicted = aligned((episodes,), bool)
+        # Drawing uniform points again beats storing them, and observations hold them exactly.
+        stored = 0 if self.at_random and isinstance(mu, Uniform) else self.candidates
+        self.offered = np.zeros((stored, components, episodes), mu.dtype)
+        self.seed, self.slot = aligned((episodes,), np.int64), aligned((episodes,), np.int32)
+        self.query = aligned((components, episodes), mu.dtype)
+        self.shown, self.start, self.density, self.cut = aligned((4, episodes), mu.dtype)
+        self.left, self.right = aligned((2, episodes), mu.dtype)
 
     @kernel
     def begin(self, e: int, key: int) -> None:
@@ -80,25 +96,35 @@ class Intervals(Part):
 
     @kernel
     def ask(self, slot: Array, seed: Array, playing: Array) -> None:
-        self.mu.draw(seed, self.pool[:1])
-        for j in range(len(self.query)):
-            for e in range(len(slot)):
-                if playing[e]:
-                    self.query[j, e] = self.pool[np.uint32(slot[e]), j, e]
-            for e in range(len(slot)):
-                if playing[e]:
-                    self.shown[j, e] = self.query[j, e] > self.v[e]
+        for e in range(len(slot)):
+            blind, chosen = seed[e], self.seed[e]
+            self.seed[e] = blind if slot[e] == BLIND else chosen
+        self.mu.prepare(self.seed)
+        self.mu.draw(slot, self.query)
+        for e in range(len(slot) if len(self.offered) else 0):
+            for j in range(len(self.query) if slot[e] != BLIND else 0):
+                self.query[j, e] = self.offered[slot[e] - 1, j, e]
+        round_down(self.v, self.shown)
 
     @kernel
     def record(self, reply: Reply, playing: Array) -> None:
         """A point labelled 1 lies above the target; one labelled 0 does not."""
+        below, above, component = self.left, self.right, reply.component
+        for e in range(len(playing)):
+            below[e], above[e] = 0, 2
         for j in range(len(self.query)):
             for e in range(len(playing)):
-                corrected = reply.component[e] == j
-                revealed = playing[e] & (corrected | (reply.component[e] == ACCEPT))
-                x, positive = np.float64(self.query[j, e]), self.shown[j, e] ^ corrected
-                self.high[e] = min(self.high[e], x * JUST_BELOW if revealed & positive else 1.0)
-                self.low[e] = max(self.low[e], x if revealed & ~positive else 0.0)
+                x, corrected = self.query[j, e], component[e] == np.int32(j)
+                revealed, positive = (
+                    corrected | (component[e] == ACCEPT),
+                    (x > self.shown[e]) ^ corrected,
+                )
+                below[e] = max(below[e], x if revealed & ~positive else f32(0))
+                above[e] = min(above[e], x if revealed & positive else f32(2))
+        for e in range(len(playing)):
+            low, high = np.float64(below[e]), above[e] * JUST_BELOW
+            self.low[e] = max(self.low[e], low if playing[e] else 0.0)
+            self.high[e] = min(self.high[e], high if playing[e] else 1.0)
         for e in range(len(playing)):
             self.contradicted[e] = (self.v[e] < self.low[e]) | (self.v[e] > self.high[e])
 
@@ -115,10 +141,19 @@ class Intervals(Part):
     @kernel
     def propose(self, seed: Array, moved: Array) -> None:
         """Candidates follow from the seed and the interval, so redoing them changes nothing."""
+        for e in range(len(seed)):
+            self.seed[e] = seed[e]
+        self.mu.prepare(seed)
         if self.designed:
             self.design()
-        elif len(self.pool) > 1:
-            self.mu.draw(seed, self.pool[1:])
+        for k in range(len(self.offered) if self.at_random else 0):
+            self.draw_candidate(k, self.offered[k])
+
+    @kernel
+    def draw_candidate(self, k: int, out: Array) -> None:
+        for e in range(len(self.slot)):
+            self.slot[e] = k + 1
+        self.mu.draw(self.slot, out)
 
     @kernel
     def design(self) -> None:
@@ -128,7 +163,7 @@ class Intervals(Part):
         in it, or right of it. The first candidate makes them as equally likely as v allows.
         Later ones move towards equal steps, which suit other experts.
         """
-        count, components = len(self.pool) - 1, self.pool.shape[1]
+        count, components = self.candidates, len(self.query)
         lower = components // 2
         for e in range(len(self.v)):
             low, width = self.low[e], max(self.high[e] - self.low[e], NARROWEST)
@@ -144,11 +179,11 @@ class Intervals(Part):
                     upper = 1 - (1 - right) * rest if right else left * rest
                     uneven = left * (j + 1) / lower if j < lower else upper
                     share = (1 - blend) * uneven + blend * (j + 1) / (components + 1)
-                    self.pool[k + 1, j, e] = min(low + share * width, 1.0)
+                    self.offered[k, j, e] = min(low + share * width, 1.0)
 
     @kernel
     def observe(self, out: Array) -> None:
-        count, components, episodes = len(self.pool) - 1, self.pool.shape[1], len(self.v)
+        count, components, episodes = self.candidates, len(self.query), len(self.v)
         committee = count * (2 * components + SCORE_ROWS)
         hypothesis = committee + count * self.members * components
         for e in range(episodes):
@@ -159,26 +194,32 @@ class Intervals(Part):
         for e in range(episodes):
             self.start[e] = self.low[e]
             self.density[e] = 1 / max(self.high[e] - self.low[e], NARROWEST)
-        for e in range(episodes):
-            # Round down, so that x > cut exactly when x > v.
-            self.cut[e] = self.v[e]
-            self.cut[e] *= 1 - 2.0**-24 if self.cut[e] > self.v[e] else 1.0
+        round_down(self.v, self.cut)
         for k in range(count):
-            self.score(k, out)
+            points = out[k * components : (k + 1) * components]
+            if len(self.offered):
+                for j in range(components):
+                    for e in range(episodes):
+                        points[j, e] = self.offered[k, j, e]
+                self.score(k, self.offered[k], out)
+            else:
+                self.draw_candidate(k, points)
+                self.score(k, points, out)
             for row in range(self.members * components):
                 share = (row // components + 0.5) / self.members
                 for e in range(episodes):
                     member = self.low[e] + share * (self.high[e] - self.low[e])
-                    answer = self.pool[k + 1, row % components, e] > member
+                    answer = points[row % components, e] > member
                     out[committee + k * self.members * components + row, e] = answer
 
     @loose_kernel
-    def score(self, k: int, out: Array) -> None:
-        """Write candidate k's points, answers and scores, for a target uniform on the interval.
+    def score(self, k: int, query: Array, out: Array) -> None:
+        """Write candidate k's answers and scores, for a target uniform on the interval.
 
         The information is that of the least telling expert, who corrects the point nearest v.
+        `left` and `right` become the chances that the target lies below each end of v's gap.
         """
-        count, components, episodes = len(self.pool) - 1, self.pool.shape[1], len(self.v)
+        count, components, episodes = self.candidates, len(self.query), len(self.v)
         first = 2 * count * components + k * SCORE_ROWS
         mean, largest, information, chance = (
             out[first],
@@ -186,21 +227,18 @@ class Intervals(Part):
             out[first + 2],
             out[first + 3],
         )
-        left, right, zero, one = self.left, self.right, f32(0), f32(1)
-        for e in range(episodes):
-            mean[e], largest[e], left[e], right[e] = zero, zero, zero, one
+        left, right, zero, one = information, chance, f32(0), f32(1)
         for j in range(components):
-            points = self.pool[k + 1, j]
-            queries, answers = out[k * components + j], out[(count + k) * components + j]
+            points, answers = query[j], out[(count + k) * components + j]
             for e in range(episodes):
-                queries[e], answers[e] = points[e], points[e] > self.cut[e]
-            for e in range(episodes):
+                above = points[e] > self.cut[e]
                 positive = min(max(f32((points[e] - self.start[e]) * self.density[e]), zero), one)
                 disagreement = f32(2) * positive * (one - positive)
-                mean[e] += disagreement * f32(1 / components)
-                largest[e] = max(largest[e], disagreement)
-                left[e] = max(left[e], zero if answers[e] else positive)
-                right[e] = min(right[e], positive if answers[e] else one)
+                answers[e] = one if above else zero
+                mean[e] = (mean[e] if j else zero) + disagreement * f32(1 / components)
+                largest[e] = max(largest[e] if j else zero, disagreement)
+                left[e] = max(left[e] if j else zero, zero if above else positive)
+                right[e] = min(right[e] if j else one, positive if above else one)
         scale = f32(1 / np.log2(components + 1))
         for e in range(episodes):
             accepted = right[e] - left[e]
@@ -208,7 +246,8 @@ class Intervals(Part):
             information[e], chance[e] = min(max(bits * scale, zero), one), one - accepted
 
     def question(self, e: int) -> tuple[Array, Array]:
-        return self.query[:, e].astype(np.float64), self.shown[:, e].astype(np.int64)
+        query = self.query[:, e]
+        return query.astype(np.float64), (query > self.shown[e]).astype(np.int64)
 
     def hypothesis(self, e: int) -> float:
         return float(self.v[e])
@@ -225,4 +264,4 @@ class Intervals(Part):
         points = read_points("proposals", queries)
         if points.shape[1] != len(self.query):
             raise ValueError(f"each proposal needs {len(self.query)} points, not {points.shape[1]}")
-        self.pool[1:, :, e] = points
+        self.offered[:, :, e] = points

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, f32, kernel
+from pc_gym.compiled import Part, aligned, f32, i64, kernel
 from pc_gym.protocol import Array
 
 MAX_COMPONENTS = 64
@@ -36,24 +36,26 @@ class Uniform(Part):
 
     def __init__(self, components: int, episodes: int) -> None:
         self.components = components
-        self.offset, self.salt = np.zeros((2, episodes), u32)
+        self.offset, self.salt = aligned((2, episodes), u32)
 
     @kernel
-    def draw(self, seed: Array, out: Array) -> None:
-        """Fill `out[query, point, episode]`. Hashing in 32 bits doubles the vector width."""
+    def prepare(self, seed: Array) -> None:
+        """Start a sequence of queries for each episode."""
         for e in range(len(seed)):
             bits = streams.scramble(seed[e])
             self.offset[e], self.salt[e] = bits, bits >> 31
-        for k in range(len(out)):
-            for j in range(self.components):
-                counter = u32((k * self.components + j) * 0x9E3779B9)
-                for e in range(len(seed)):
-                    z = u32(self.offset[e] + counter)
-                    z = u32(u32(z ^ (z >> u32(16))) * u32(0x7FEB352D))
-                    z = u32(u32(z ^ (z >> u32(15)) ^ self.salt[e]) * u32(0x846CA68B))
-                    z = u32(u32(z ^ (z >> u32(16))) * u32(0x7FEB352D))
-                    odd = np.int32(z >> u32(8) | u32(1))  # so that no point is 0 or 1
-                    out[k, j, e] = f32(odd) * f32(2.0**-24)
+
+    @kernel
+    def draw(self, slot: Array, out: Array) -> None:
+        """Write each sequence's query number `slot`. Hashing in 32 bits doubles the vector width."""
+        for j in range(self.components):
+            for e in range(len(slot)):
+                z = u32(self.offset[e] + u32(slot[e] * MAX_COMPONENTS + j))
+                z = u32(u32(z ^ (z >> u32(16))) * u32(0x7FEB352D))
+                z = u32(u32(z ^ (z >> u32(15)) ^ self.salt[e]) * u32(0x846CA68B))
+                z = u32(u32(z ^ (z >> u32(16))) * u32(0x7FEB352D))
+                odd = np.int32(z >> u32(8) | u32(1))  # so that no point is 0 or 1
+                out[j, e] = f32(odd) * f32(2.0**-24)
 
     @kernel
     def errors(self, v: Array, target: Array, error: Array, component_error: Array) -> None:
@@ -81,19 +83,25 @@ class Listed(Part):
     queries: Array
     weights: Array
     cumulative: Array
+    seed: Array
 
     dtype = np.float64  # a user's points must compare exactly with a user's target
 
-    def __init__(self, queries: Array, weights: Array) -> None:
+    def __init__(self, queries: Array, weights: Array, episodes: int) -> None:
         self.queries, self.weights, self.cumulative = queries, weights, weights.cumsum()
+        self.seed = np.zeros(episodes, np.int64)
 
     @kernel
-    def draw(self, seed: Array, out: Array) -> None:
+    def prepare(self, seed: Array) -> None:
         for e in range(len(seed)):
-            for k in range(len(out)):
-                q = streams.weighted(self.cumulative, streams.unit(streams.derive(seed[e], k)))
-                for j in range(out.shape[1]):
-                    out[k, j, e] = self.queries[q, j]
+            self.seed[e] = seed[e]
+
+    @kernel
+    def draw(self, slot: Array, out: Array) -> None:
+        for e in range(len(slot)):
+            chance = streams.unit(streams.derive(self.seed[e], i64(slot[e])))
+            for j, x in enumerate(self.queries[streams.weighted(self.cumulative, chance)]):
+                out[j, e] = x
 
     @kernel
     def errors(self, v: Array, target: Array, error: Array, component_error: Array) -> None:
