@@ -58,8 +58,8 @@ class Certificate(Part):
             trial[e] += counts[e] & (needed[e] == 0)
             latest = max(latest, trial[e])
         for e in range(len(slot)):
-            length, running = self.lengths[index(trial[e]) % index(TABULATED)], needed[e]
-            needed[e] = length * counts[e] + running * (1 - counts[e])
+            length = self.lengths[index(min(trial[e], TABULATED - 1))]
+            needed[e] = length if counts[e] else needed[e]
         for e in range(len(slot) if latest >= TABULATED else 0):
             if counts[e]:
                 needed[e] = trial_length(trial[e], self.epsilon, self.delta)

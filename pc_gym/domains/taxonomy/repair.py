@@ -2,18 +2,21 @@
 
 Only the clade above a violated triplet is split anew. Each new part keeps its old shape, which
 satisfies every earlier triplet, so the work goes on only in the part that holds the violation.
+On a deep tree that would take a split for each level, so now and then it *leaps*: it lays out
+all the blocks above the violation at once.
 """
 
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, index, kernel
+from pc_gym.compiled import Part, i64, index, kernel
 from pc_gym.domains.taxonomy.feedback import END, Feedback, Records
-from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.forest import Forest, answer
 from pc_gym.domains.taxonomy.tree import UNRESOLVED
 from pc_gym.protocol import Array
 
-ABOVE_ALL = 32_000  # new splits count down from here, which stays above every old height
+ABOVE_ALL = 2**14  # added to a new node's height to lift it above the old ones
+STEPS = 8  # single splits before each leap
 
 
 @kernel
@@ -48,10 +51,10 @@ def close(link: Array, fans: Array) -> int:
 
 
 @kernel
-def highest(heights: Array, low: int, high: int) -> int:
-    """The height at which the leaves low and high meet."""
+def highest(heights: Array, i: int, j: int) -> int:
+    """The height at which two leaves meet."""
     top = 0
-    for height in heights[low:high]:
+    for height in heights[min(i, j) : max(i, j)]:
         top = max(top, height)
     return top
 
@@ -100,30 +103,39 @@ class Repairer(Part):
         """Satisfy one triplet, keeping all earlier ones satisfied."""
         place, heights = forest.place[t], forest.table[t, 0]
         a, b, c = triplets.items[row]
-        inside, outer_low, outer_high = row + 1, 0, 0
+        inside, steps = row + 1, 0
         for earlier in range(inside):
             self.inside[earlier] = earlier
-        height, possible = ABOVE_ALL, True
-        while possible:
-            low, high = min(place[a], place[b], place[c]), max(place[a], place[b], place[c])
-            top = highest(heights, low, high)
-            if top > height:
-                break  # a new split runs through the triplet
-            while low > 0 and heights[low - 1] <= top:
+        blocks = 2
+        while blocks > 1:
+            ab, ac, bc = (
+                highest(heights, place[a], place[b]),
+                highest(heights, place[a], place[c]),
+                highest(heights, place[b], place[c]),
+            )
+            if answer(ab, ac, bc) == triplets.notes[row, 0]:
+                break
+            low = high = i64(place[a])
+            while low > 0 and heights[low - 1] <= max(ab, ac):
                 low -= 1
-            while heights[high] <= top:
+            while heights[high] <= max(ab, ac):
                 high += 1
-            if height == ABOVE_ALL:
-                outer_low, outer_high = low, high
             inside, fans, blocks = self.find_blocks(place, triplets, inside, low, high)
-            possible = blocks > 1
-            if possible:
-                self.merge_blocks(heights[low:high], fans, blocks, stream)
-                self.split(forest, t, low, high, height)
-                height -= 1
-        forest.measure(t, outer_low, outer_high)
+            if steps == STEPS and blocks > 1:
+                for x, y, z in self.fans[:fans]:  # a fan inside one block holds in any layout
+                    blocks -= join(self.link, x, y) + join(self.link, x, z)
+                if blocks == 1:
+                    steps, blocks = 0, 2
+                    continue
+            if blocks > 1:
+                leaps = steps == STEPS
+                ceiling = min(ab, ac, bc) + 1 if leaps else ABOVE_ALL
+                self.merge_blocks(heights[low:high], fans, blocks, ceiling, stream)
+                self.split(forest, t, low, high, leaps)
+                forest.measure(t, low, high)
+                steps += not leaps
         forest.tabulate(t)
-        return possible
+        return blocks > 1
 
     @kernel
     def find_blocks(
@@ -154,7 +166,9 @@ class Repairer(Part):
         return inside, fans, blocks - close(link, self.fans[:fans])
 
     @kernel
-    def merge_blocks(self, heights: Array, fans: int, blocks: int, stream: Array) -> None:
+    def merge_blocks(
+        self, heights: Array, fans: int, blocks: int, ceiling: int, stream: Array
+    ) -> None:
         """Merge blocks into the parts of a split, as the old tree groups their median leaves.
 
         Nearest neighbours merge first. A merge is left out if the unresolved triplets would
@@ -182,7 +196,7 @@ class Repairer(Part):
                 self.fans[spanning, corner] = block[self.fans[fan, corner]]
             spanning += self.fans[spanning, 0] != self.fans[spanning, 1]
 
-        merges = self.sort_merges(heights, blocks)
+        merges = self.sort_merges(heights, blocks, ceiling)
         done, batch, parts = 0, merges, blocks
         while done < merges:  # in batches that halve on failure, since most merges succeed
             batch = min(batch, merges - done)
@@ -200,12 +214,13 @@ class Repairer(Part):
                 done, batch = done + (batch == 1), max(batch // 2, 1)
 
     @kernel
-    def sort_merges(self, heights: Array, blocks: int) -> int:
-        """List, lowest first, the neighbouring blocks that meet below the top of the old tree."""
+    def sort_merges(self, heights: Array, blocks: int, ceiling: int) -> int:
+        """List, lowest first, the neighbouring blocks that meet below `ceiling` and the top."""
         top = 0
         for i in range(blocks - 1):
             self.gap[i] = highest(heights, self.middle[i], self.middle[i + 1])
             top = max(top, self.gap[i])
+        top = min(top, ceiling)
         starts = self.count  # a counting sort
         starts[:top] = 0
         for gap in self.gap[: blocks - 1]:
@@ -221,8 +236,8 @@ class Repairer(Part):
         return merges
 
     @kernel
-    def split(self, forest: Forest, t: int, low: int, high: int, height: int) -> None:
-        """Put the parts side by side under a node of the given height, each in its old shape."""
+    def split(self, forest: Forest, t: int, low: int, high: int, leaps: bool) -> None:
+        """Put the parts, each in its old shape, under one node or, in a leap, as they lay."""
         size, cursor = high - low + 1, self.count
         cursor[:size] = 0
         for leaf in range(size):
@@ -241,7 +256,7 @@ class Repairer(Part):
             if i and self.block[self.middle[i - 1]] == self.block[leaf]:
                 self.heights[i - 1] = highest(heights, self.middle[i - 1], leaf)
             elif i:
-                self.heights[i - 1] = height
+                self.heights[i - 1] = ABOVE_ALL + leaps * self.gap[self.block[leaf] - 1]
         for i in range(size):
             order[i], forest.place[t, self.order[i]] = self.order[i], low + i
         for i in range(size - 1):

@@ -12,6 +12,7 @@ from pc_gym.protocol import ACCEPT, BLIND, CENTRAL, HOLD, SCORES, Array
 from pc_gym.settings import Settings, number
 
 SCORE_ROWS = len(SCORES)
+TILE = 512  # episodes whose scores fit in the fastest cache
 JUST_BELOW = 1 - 2.0**-53  # x times this is the float before x
 
 
@@ -201,10 +202,12 @@ class Intervals(Part):
                 for j in range(components):
                     for e in range(episodes):
                         points[j, e] = self.offered[k, j, e]
-                self.score(k, self.offered[k], out)
+                for first in range(0, episodes, TILE):
+                    self.score(k, self.offered[k], out, first)
             else:
                 self.draw_candidate(k, points)
-                self.score(k, points, out)
+                for first in range(0, episodes, TILE):
+                    self.score(k, points, out, first)
             for row in range(self.members * components):
                 share = (row // components + 0.5) / self.members
                 for e in range(episodes):
@@ -213,26 +216,28 @@ class Intervals(Part):
                     out[committee + k * self.members * components + row, e] = answer
 
     @loose_kernel
-    def score(self, k: int, query: Array, out: Array) -> None:
+    def score(self, k: int, query: Array, out: Array, first: int) -> None:
         """Write candidate k's answers and scores, for a target uniform on the interval.
 
         The information is that of the least telling expert, who corrects the point nearest v.
         `left` and `right` become the chances that the target lies below each end of v's gap.
         """
-        count, components, episodes = self.candidates, len(self.query), len(self.v)
-        first = 2 * count * components + k * SCORE_ROWS
-        mean, largest, information, chance = (
-            out[first],
-            out[first + 1],
-            out[first + 2],
-            out[first + 3],
+        count, components, tile = self.candidates, len(self.query), slice(first, first + TILE)
+        row = 2 * count * components + k * SCORE_ROWS
+        mean, largest = out[row][tile], out[row + 1][tile]
+        information, chance = out[row + 2][tile], out[row + 3][tile]
+        start, density, cut, episodes = (
+            self.start[tile],
+            self.density[tile],
+            self.cut[tile],
+            len(mean),
         )
         left, right, zero, one = information, chance, f32(0), f32(1)
         for j in range(components):
-            points, answers = query[j], out[(count + k) * components + j]
+            points, answers = query[j][tile], out[(count + k) * components + j][tile]
             for e in range(episodes):
-                above = points[e] > self.cut[e]
-                positive = min(max(f32((points[e] - self.start[e]) * self.density[e]), zero), one)
+                above = points[e] > cut[e]
+                positive = min(max(f32((points[e] - start[e]) * density[e]), zero), one)
                 disagreement = f32(2) * positive * (one - positive)
                 answers[e] = one if above else zero
                 mean[e] = (mean[e] if j else zero) + disagreement * f32(1 / components)

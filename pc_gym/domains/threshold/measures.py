@@ -47,7 +47,7 @@ class Uniform(Part):
 
     @kernel
     def draw(self, slot: Array, out: Array) -> None:
-        """Write each sequence's query number `slot`. Hashing in 32 bits doubles the vector width."""
+        """Write each sequence's query number `slot`. A 32-bit hash doubles the vector width."""
         for j in range(self.components):
             for e in range(len(slot)):
                 z = u32(self.offset[e] + u32(slot[e] * MAX_COMPONENTS + j))
