@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from pc_agents.rl.training import train
     from pc_agents.rl.vec_env import NativeVecEnv, make_vec_env
     from pc_agents.suite import run_suite
+    from pc_agents.teaching.replies import Conflict
+    from pc_agents.teaching.session import Teaching
 
 __all__ = [
     "SQBC",
@@ -24,12 +26,14 @@ __all__ = [
     "CandidatePolicy",
     "CentralLearner",
     "Comparison",
+    "Conflict",
     "ConsistentLearner",
     "Designer",
     "InfoGain",
     "NativeVecEnv",
     "QueryChooser",
     "StickWithIt",
+    "Teaching",
     "TrainedAgent",
     "TreeVariance",
     "compare",
@@ -49,6 +53,8 @@ _HOMES = {
     "rl.training": ["train"],
     "rl.vec_env": ["NativeVecEnv", "make_vec_env"],
     "suite": ["run_suite"],
+    "teaching.replies": ["Conflict"],
+    "teaching.session": ["Teaching"],
 }
 
 

@@ -13,7 +13,6 @@ from pc_agents import roster
 from pc_agents.episodes import Episode, access, batch_size, play
 from pc_agents.journal import Batch, Journal, open_journal
 from pc_agents.paper import StickWithIt
-from pc_agents.policy_files import SHIPPED
 from pc_agents.results import Comparison, Result
 from pc_agents.roster import Entrant
 from pc_agents.task import MAX_EPISODES, MAX_SEED, Task, evaluation_seed, fingerprint
@@ -84,9 +83,10 @@ def compare(
 def _obtain_policy(
     entrant: Entrant, task: Task, seed: int, retrain: bool, out: Path | None, progress: bool
 ) -> Entrant:
-    shipped = SHIPPED / f"{task.settings.domain.name}-{entrant.algorithm}"
-    if shipped.is_dir() and task.settings.candidates and not retrain:
-        return roster.saved_entrant(entrant.name, [shipped], "the shipped policy")
+    if task.settings.candidates and not retrain:
+        entrant = roster.with_shipped_policy(entrant, task.settings.domain.name)
+    if entrant.factories:
+        return entrant
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(out or scratch) / "policies" / entrant.algorithm
         import_module("pc_agents.rl.training").train(
@@ -104,9 +104,8 @@ def _with_room_to_stick(task: Task, entrants: list[Entrant]) -> Task:
 
 def _build(entrant: Entrant, task: Task) -> tuple[Any, dict[str, Any]]:
     """An agent and what it needs. A class says that beforehand, a function's agent afterwards."""
-    factory = entrant.factories[0]
-    needs = {**getattr(getattr(factory, "func", factory), "options", {}), **entrant.options}
-    agent = factory(task.env(needs))
+    needs = roster.needs_of(entrant)
+    agent = entrant.factories[0](task.env(needs))
     if not hasattr(agent, "predict"):
         raise ValueError(f"the agent {entrant.name!r} has no predict method")
     return agent, {**getattr(agent, "options", {}), **needs}

@@ -14,7 +14,7 @@ from typing import Any
 
 from pc_agents.choosers import SQBC, Designer, InfoGain, TreeVariance
 from pc_agents.paper import CentralLearner, ConsistentLearner, StickWithIt
-from pc_agents.policy_files import ALGORITHMS, SavedPolicy
+from pc_agents.policy_files import ALGORITHMS, SHIPPED, SavedPolicy
 from pc_gym.settings import Settings
 
 Factory = Callable[[Any], Any]
@@ -95,7 +95,7 @@ def enrol(agents: Iterable[str] | Mapping[str, Any], settings: Settings) -> list
         pairs += [
             (wide, wide) for wide, name in WIDENED.items() if name in specs and wide not in names
         ]
-    return [_entrant(name, spec) for name, spec in pairs]
+    return [entrant_for(name, spec) for name, spec in pairs]
 
 
 def _split(text: str) -> tuple[str, str]:
@@ -103,9 +103,9 @@ def _split(text: str) -> tuple[str, str]:
     return (name, spec) if spec and not Path(text).exists() else (text.strip(), text.strip())
 
 
-def _entrant(name: str, spec: Any) -> Entrant:
+def entrant_for(name: str, spec: Any) -> Entrant:
     if isinstance(spec, list | tuple):
-        seeds = [_entrant(name, one) for one in spec]
+        seeds = [entrant_for(name, one) for one in spec]
         return dataclasses.replace(seeds[0], factories=[f for s in seeds for f in s.factories])
     if not isinstance(spec, str | Path):
         return Entrant(name, [_as_factory(spec)])
@@ -147,3 +147,19 @@ def saved_entrant(name: str, folders: Iterable[Path], origin: str) -> Entrant:
     return Entrant(
         name, [partial(trained, policy=p) for p in policies], policies[0].options, origin
     )
+
+
+def with_shipped_policy(entrant: Entrant, domain: str) -> Entrant:
+    """The entrant with the shipped policy of its algorithm, if there is one for the domain."""
+    shipped = SHIPPED / f"{domain}-{entrant.algorithm}"
+    return (
+        saved_entrant(entrant.name, [shipped], "the shipped policy")
+        if shipped.is_dir()
+        else entrant
+    )
+
+
+def needs_of(entrant: Entrant) -> dict[str, Any]:
+    """The options that an agent's class asks for, as far as that is known before it is built."""
+    factory = entrant.factories[0]
+    return {**getattr(getattr(factory, "func", factory), "options", {}), **entrant.options}

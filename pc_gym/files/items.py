@@ -1,13 +1,15 @@
 """Lists of items: names, one a line, or a table of their features."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pc_gym.domains.taxonomy.tree import check_names
+from pc_gym.domains.taxonomy.tree import Tree, check_names, listed
 from pc_gym.files import tables
-from pc_gym.files.features import Features
+from pc_gym.files.features import Features, match
 from pc_gym.files.text import about, decode, locate, note, read_bytes
+from pc_gym.files.trees import read_tree
 
 
 def read_items(source: Any) -> tuple[tuple[str, ...], Features | None]:
@@ -42,3 +44,23 @@ def _names(table: tables.Table) -> list[str]:
         return [*table.header, *table.column(0)]
     note(f"the first line, {table.header[0]!r}, is taken as a header and not as an item")
     return table.column(0)
+
+
+def read_draft(source: Any, items: Sequence[str]) -> Tree:
+    """A tree on those of the items that it holds, under their names in the list."""
+    tree = read_tree(source)
+    pairs = match(tree.items, items)
+    if len(pairs) < 3:
+        raise ValueError(
+            f"the draft has fewer than 3 of the items; its own are {listed(tree.items)}"
+        )
+    if spare := [name for name in tree.items if name not in pairs]:
+        note(f"the draft's {listed(spare)} are not in the list of items, and are left out")
+        tree = tree.restrict(pairs)
+    if new := sorted(set(items) - set(pairs.values())):
+        note(f"the draft lacks {listed(new)}; questions will place them")
+    parents, names = tree.nodes()
+    groups = set(parents)
+    return Tree(
+        parents, [name if v in groups else pairs[str(name)] for v, name in enumerate(names)]
+    )

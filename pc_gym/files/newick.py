@@ -33,26 +33,29 @@ def _deep_recursion() -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
-def _trees(text: str) -> Iterator[Any]:
+def _trees(text: str, as_written: bool = False) -> Iterator[Any]:
+    """`as_written` takes NEXUS leaves without their TRANSLATE block, and lets them repeat."""
     import dendropy
 
     options: dict[str, Any] = {"schema": "newick", "suppress_leaf_node_taxa": True}
     if is_nexus(text):
-        options = {"schema": "nexus"}
+        options = {"schema": "nexus", "suppress_leaf_node_taxa": as_written}
         text = text if text.lstrip()[:6].upper() == "#NEXUS" else "#NEXUS " + text
     try:
         trees = dendropy.Tree.yield_from_files(
-            [io.StringIO(text)],
+            [io.StringIO(text if text.rstrip().endswith(";") else text + ";")],
             taxon_namespace=dendropy.TaxonNamespace(is_case_sensitive=True),
             case_sensitive_taxon_labels=True,
             preserve_underscores=True,
             extract_comment_metadata=False,
             suppress_edge_lengths=True,
-            terminating_semicolon_required=False,
             **options,
         )
         yield from (tree for tree in trees if not tree.seed_node.is_leaf())  # not a stray `end;`
     except (dendropy.utility.error.DataParseError, AttributeError, IndexError) as error:
+        if repeated := re.search("Duplicate taxon labels: (.*)", str(error)):
+            _convert(next(_trees(text, as_written=True)))  # lists them all, where it can
+            raise ValueError(f"this name occurs more than once: {repeated[1]}") from None
         where = f" at line {line}" if (line := getattr(error, "line_num", None)) else ""
         reason = " ".join(str(getattr(error, "message", "it ends too soon")).split())[:200]
         raise ValueError(
@@ -90,7 +93,11 @@ def read(text: str, number: int | None) -> Tree:
     if number is None and len(trees) > 1:
         count = len(trees) if len(text) < COUNTED else "several"
         note(f"the file holds {count} trees; using the first. Write FILE#2 to choose the second")
-    place = {node: i for i, node in enumerate(trees[(number or 1) - 1].preorder_node_iter())}
+    return _convert(trees[(number or 1) - 1])
+
+
+def _convert(tree: Any) -> Tree:
+    place = {node: i for i, node in enumerate(tree.preorder_node_iter())}
     return Tree([place.get(node.parent_node, -1) for node in place], list(map(_name, place)))
 
 

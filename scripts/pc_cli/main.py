@@ -11,6 +11,7 @@ import pc_gym
 from pc_cli.compare import compare
 from pc_cli.inspect import inspect
 from pc_cli.reproduce import reproduce
+from pc_cli.teach import teach
 from pc_cli.train import train
 from pc_gym.rendering import printable
 
@@ -33,11 +34,11 @@ class _Commands(click.Group):
 @click.version_option(pc_gym.__version__)
 def main() -> None:
     """Learning from partial correction: compare and train agents, check the paper, build a tree."""
-    for stream in (sys.stdout, sys.stderr):
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a Windows pipe has no characters for drawing trees
             stream.reconfigure(errors="replace")
     warnings.showwarning = lambda message, *_: click.echo(f"Note: {printable(message)}", err=True)
 
 
-for command in (compare, train, reproduce, inspect):
+for command in (compare, train, reproduce, inspect, teach):
     main.add_command(command)

@@ -5,7 +5,7 @@ import numpy as np
 from pc_gym import streams
 from pc_gym.compiled import Part, f32, i64, kernel, loose_kernel
 from pc_gym.domains.panel import RIGHT, Panel
-from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.forest import Forest, draw_queries
 from pc_gym.protocol import Array
 
 
@@ -14,6 +14,7 @@ class Designer(Part):
     committee: Forest
     panel: Panel
     grain: float  # mistakes inside clades much smaller than this hardly count in the error
+    allowed: Array  # [item]
     shown: Array
     top: Array
     kept: Array
@@ -21,6 +22,7 @@ class Designer(Part):
     def __init__(self, hypothesis: Forest, committee: Forest, panel: Panel, epsilon: float) -> None:
         self.hypothesis, self.committee, self.panel = hypothesis, committee, panel
         self.grain = float(0.1 * hypothesis.order.shape[1] * np.sqrt(epsilon))
+        self.allowed = np.ones(hypothesis.order.shape[1], bool)
         self.shown = np.zeros(len(panel.answers), np.int32)
         self.top = np.zeros(len(panel.best), f32)
         self.kept = np.zeros_like(committee.met)
@@ -61,10 +63,10 @@ class Designer(Part):
         improved = True
         for _ in range(swaps):
             item, place = self.neighbour(query, stream), streams.below(stream, len(query))
-            repeated = False
+            unfit = not self.allowed[item]
             for other in query:
-                repeated |= other == item
-            if repeated:
+                unfit |= other == item
+            if unfit:
                 continue
             source, copy = (met, kept) if improved else (kept, met)
             for p in range(len(met)):
@@ -79,10 +81,15 @@ class Designer(Part):
                 query[place] = old
         return best
 
-    def improve(self, queries: Array, swaps: int, stream: Array) -> None:
-        """Climb from each query, giving ever fewer of the best ones ever more of the swaps."""
+    def search(self, items: Array, count: int, swaps: int, stream: Array) -> Array:
+        """Climb from random queries on these items, giving the best ones ever more of the swaps."""
+        self.allowed[:], self.allowed[items] = False, True
+        queries = np.empty((count, self.hypothesis.shape.pairs.max() + 1), np.int16)
+        draw_queries(stream, len(items), queries)
+        queries = items[queries]
         stages = len(queries).bit_length()
         leaders = list(queries)
         for _ in range(stages):
             values = [self.climb(q, swaps // stages // len(leaders), stream) for q in leaders]
             leaders = [leaders[i] for i in np.argsort(values)[len(leaders) // 2 :]]
+        return queries

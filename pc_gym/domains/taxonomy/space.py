@@ -144,11 +144,11 @@ class TreeSpace(VersionSpace):
         return self.committee.consensus.doubt(self.tree, most, self.settings.error == "query")
 
     def design(self, seed: int, count: int) -> Array:
-        queries = self.draw(seed, count)
-        self.committee.designer.improve(
-            queries, 25 * self.settings.committee_size, streams.stream(seed, 1)
-        )
-        return queries
+        return self.design_among(np.arange(len(self.names), dtype=np.int16), seed, count)
+
+    def design_among(self, items: Array, seed: int, count: int) -> Array:
+        swaps = 25 * self.settings.committee_size
+        return self.committee.designer.search(items, count, swaps, streams.stream(seed, 0))
 
     def encode_hypothesis(self) -> Array:
         """Each item's leaf, then the size of the clade that joins each leaf to the next."""

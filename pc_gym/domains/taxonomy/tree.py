@@ -1,5 +1,6 @@
 """A rooted tree on named items, as users see it. Nothing here recurses on depth."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -117,7 +118,26 @@ class Tree:
         """The tree on some of the items."""
         places = sorted(self._places(names))
         heights = [self.height[a:b].max() for a, b in pairwise(places)]
-        return Tree.from_heights([self.leaves[place] for place in places], heights)
+        part = Tree.from_heights([self.leaves[place] for place in places], heights)
+        whole = {g: self.group(part.leaves[g[0] : sum(g)]) for g in part.groups() if self.labels}
+        return part.with_labels(
+            {g: self.labels[whole[g]] for g in whole if whole[g] in self.labels}
+        )
+
+    def with_labels(self, labels: dict[tuple[int, int], str]) -> "Tree":
+        """The same tree with other names for its groups."""
+        tree = copy.copy(self)
+        tree.labels = labels
+        return tree
+
+    def to_nested(self) -> list[Any]:
+        """Lists of names, the reverse of `from_nested`."""
+        parents, names = self.nodes()
+        groups = set(parents)
+        nodes: list[Any] = [[] if v in groups else name for v, name in enumerate(names)]
+        for node, parent in zip(nodes[1:], parents[1:], strict=True):
+            nodes[parent].append(node)
+        return list(nodes[0])
 
     def groups(self) -> list[tuple[int, int]]:
         """The (first leaf, size) of each internal node, outermost first."""

@@ -1,0 +1,1 @@
+"""Building a taxonomy with a person as the expert."""

@@ -1,0 +1,153 @@
+"""A session's file: one JSON object a line, only ever added to. docs/teach.md gives the format."""
+
+import json
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pc_agents.teaching.replies import KINDS, Reply
+from pc_gym.certificate import Certificate
+from pc_gym.domains.taxonomy.tree import Tree, check_names
+from pc_gym.files.text import note
+from pc_gym.files.writing import append_line, write_whole
+from pc_gym.protocol import ACCEPT, BLIND, SKIP
+from pc_gym.settings import number, whole
+
+FORMAT = 1
+KIND = "pc-gym teaching session"
+
+Event = dict[str, Any]
+
+
+def encode_tree(tree: Tree | None) -> Event | None:
+    return dict(zip(("parents", "names"), tree.nodes(), strict=True)) if tree else None
+
+
+def _decode_tree(nodes: Event | None) -> Tree | None:
+    if nodes and not all(
+        0 <= parent < node for node, parent in enumerate(nodes["parents"]) if node
+    ):
+        raise ValueError("a node comes before its parent")
+    return Tree(nodes["parents"], nodes["names"]) if nodes else None
+
+
+class Log:
+    """What the events so far amount to. With no path, they are kept only in memory."""
+
+    def __init__(self, path: Path | None, seed: int | None) -> None:
+        self.path, self.seed = path, secrets.randbelow(2**31) if seed is None else seed
+        self.replies: dict[int, Reply] = {}
+        self.withdrawn: set[int] = set()
+        self.items: tuple[str, ...] = ()
+        self.draft: Tree | None = None
+        self.tree: Tree | None = None  # as last saved
+        self.epsilon, self.delta = 0.1, 0.05
+        self.certificate = Certificate(self.epsilon, self.delta, 1)
+        self.is_new = not (path and path.exists() and path.stat().st_size)
+        self.lacks_line_end = False
+        for line, event in () if self.is_new else self._read():
+            try:
+                self._apply(event)
+            except (ValueError, LookupError, TypeError) as error:
+                raise ValueError(
+                    f"{path}, line {line}, is damaged ({error!r}); mend or delete that line"
+                ) from None
+
+    @property
+    def standing(self) -> list[Reply]:
+        """The replies that have not been withdrawn."""
+        return [reply for reply in self.replies.values() if reply.number not in self.withdrawn]
+
+    def _read(self) -> Iterator[tuple[int, Any]]:
+        assert self.path
+        with self.path.open("rb") as file:
+            header = _parse(first := file.readline(1000))
+            if not isinstance(header, dict) or header.get("kind") != KIND:
+                raise ValueError(f"{self.path} is not a teaching session, and is left as it is")
+            if header.get("format") != FORMAT:
+                raise ValueError(
+                    f"{self.path} has format {header.get('format')!r}; this version reads {FORMAT}"
+                )
+            self.seed = whole("seed", header.get("seed"), 0, 2**31 - 1)
+            self.lacks_line_end = not first.endswith(b"\n")
+            for line, text in enumerate(file, 2):
+                event, ended = _parse(text), text.endswith(b"\n")
+                if event is None and not ended:
+                    note(f"the last line of {self.path} was cut short by a crash, and is ignored")
+                elif text.strip():
+                    self.lacks_line_end = not ended
+                    yield line, event
+
+    def add(self, event: str, **fields: Any) -> None:
+        """Put an event on disk, and then take it in."""
+        line = json.dumps({"event": event, **fields}, ensure_ascii=False)
+        if self.path and self.is_new:
+            header = json.dumps({"kind": KIND, "format": FORMAT, "seed": self.seed})
+            write_whole(self.path, header + "\n")
+        elif self.path and self.lacks_line_end:  # as some editors leave it
+            with self.path.open("ab") as file:
+                file.write(b"\n")
+        self.is_new = self.lacks_line_end = False
+        if self.path:
+            append_line(self.path, line)
+        self._apply(json.loads(line))
+
+    def _apply(self, event: Event) -> None:
+        kind = event["event"]
+        if kind == "reply":
+            self._add_reply(event)
+            return
+        if kind == "settings":
+            self.items, self.draft = check_names(event["items"]), _decode_tree(event["draft"])
+            self.epsilon, self.delta = (
+                number(k, event[k], lambda x: 0 < x < 1, "in (0, 1)") for k in ("epsilon", "delta")
+            )
+            trials, self.certificate = (
+                self.certificate.trial,
+                Certificate(self.epsilon, self.delta, 1),
+            )
+            self.certificate.trial[:] = trials
+        elif kind == "tree":
+            self.tree = _decode_tree(event["tree"])
+        elif kind == "withdraw":
+            self.withdrawn.add(self.replies[event["number"]].number)
+        else:
+            raise ValueError(f"there is no event {kind!r}")
+        if kind != "withdraw" or self.replies[event["number"]].kind != "name":
+            self.certificate.revoke(np.ones(1, bool))
+
+    def _add_reply(self, event: Event) -> None:
+        shown, items = Tree.from_nested(event["shown"]), tuple(event.get("items", ()))
+        reply = Reply(
+            event["number"],
+            event["reply"],
+            shown,
+            event["blind"],
+            items,
+            str(event.get("name", "")),
+        )
+        wanted = {"together": [3], "equal": [3], "name": range(2, len(shown) + 1)}.get(
+            reply.kind, [0]
+        )
+        if (
+            reply.kind not in KINDS
+            or len(set(items) & set(shown.items)) not in wanted
+            or len(items) not in wanted
+        ):
+            raise ValueError(f"{reply.kind!r} with {items!r} is no reply to that tree")
+        if set(shown.items) - set(self.items) or reply.number in self.replies:
+            raise ValueError("it names an unknown item, or repeats a number")
+        self.replies[whole("number", reply.number, 1, 10**9)] = reply
+        if reply.blind:
+            verdict = np.array([ACCEPT if reply.kind == "accept" else SKIP], np.int32)
+            self.certificate.advance(np.array([BLIND], np.int32), verdict, np.ones(1, bool))
+
+
+def _parse(line: bytes) -> Any:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None

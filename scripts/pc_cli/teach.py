@@ -1,0 +1,49 @@
+"""`pc-gym teach`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pc_cli.options import announce_compiling
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("items")
+@click.option(
+    "--session",
+    type=FILE,
+    required=True,
+    help="The log of replies. If it exists, the session resumes.",
+)
+@click.option("--start", metavar="TREE", help="A draft to repair.")
+@click.option("--features", help="A table of the items' features, if ITEMS is only a list.")
+@click.option(
+    "--export",
+    type=FILE,
+    multiple=True,
+    help="Write the tree here on leaving: .nwk, .txt (paths), .csv, .svg or .png. Repeatable.",
+)
+@click.option(
+    "--epsilon",
+    type=float,
+    help="The share of random questions that a certified tree may get wrong.  [default: 0.1]",
+)
+@click.option("--delta", type=float, help="The chance of a false certificate.  [default: 0.05]")
+@click.option("--agent", default="designer", show_default=True, help="What chooses the questions.")
+@click.option("--seed", type=int, help="Picks the questions of a new session.  [default: random]")
+def teach(items: str, session: Path, export: tuple[Path, ...], **options: Any) -> None:
+    """Build a taxonomy of ITEMS, a list of names or a feature table, by correcting small trees."""
+    from pc_agents import Teaching
+    from pc_cli.dialogue import Dialogue, check_export
+
+    announce_compiling()
+    inputs = [
+        Path(name) for name in (items, session, options["start"], options["features"]) if name
+    ]
+    for path in export:
+        check_export(path, inputs)
+    with Teaching(items, session, **options) as teaching:
+        Dialogue(teaching, session, export, inputs).run()

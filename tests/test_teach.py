@@ -1,0 +1,368 @@
+"""A person as the expert, through the class and through a real terminal."""
+
+import contextlib
+import json
+import re
+import shutil
+import signal
+from itertools import combinations
+
+import numpy as np
+import pytest
+from helpers import COMMAND, ROOT, random_tree, run
+
+import pc_gym
+from pc_agents import Conflict, Teaching
+from pc_gym import Tree
+
+ANIMALS = pc_gym.read_tree("animals")
+FIXTURE = ROOT / "tests" / "fixtures" / "session-format-1.jsonl"
+
+
+def mistakes(shown, truth):
+    """Each correction that could be made, as (items, equal), the highest first."""
+    wrong = [t for t in combinations(shown.items, 3) if shown.answer(*t) != truth.answer(*t)]
+    for a, b, c in sorted(wrong, key=lambda t: -truth.group(t)[1]):
+        answer = truth.answer(a, b, c)
+        yield [(a, b, c), (a, c, b), (b, c, a), (a, b, c)][answer], answer == 3
+
+
+def reply(teaching, truth, rounds=1):
+    for _ in range(rounds):
+        teaching.tell(*next(mistakes(teaching.ask(), truth), ("accept", False)))
+
+
+def finish(teaching, truth):
+    while not teaching.status.certified:
+        reply(teaching, truth)
+        assert teaching.status.rounds < 400
+
+
+def error(tree, truth):
+    rng = np.random.default_rng(0)
+    queries = [rng.choice(truth.items, 6, replace=False).tolist() for _ in range(600)]
+    return np.mean([tree.restrict(query) != truth.restrict(query) for query in queries])
+
+
+def small(seed=0, items=10):
+    return random_tree(items, np.random.default_rng(seed), 3)
+
+
+class Terminal:
+    """Sees only what an 80 by 24 screen shows."""
+
+    def __init__(self, folder, *arguments):
+        pexpect, pyte = pytest.importorskip("pexpect"), pytest.importorskip("pyte")
+        self.screen = pyte.Screen(80, 24)
+        self.stream = pyte.Stream(self.screen)
+        self.child = pexpect.spawn(
+            COMMAND,
+            ["teach", *arguments],
+            cwd=folder,
+            dimensions=(24, 80),
+            encoding="utf-8",
+            timeout=120,
+        )
+        self.child.delaybeforesend, self.endings = (
+            None,
+            [r"\n(\x1b\[\?\d+h)?(withdraw)?> $", pexpect.EOF],
+        )
+        self.wait()
+
+    def wait(self):
+        self.ended = self.child.expect(self.endings) == 1
+        self.stream.feed(self.child.before + ("" if self.ended else self.child.after))
+        self.text = "\n".join(line.rstrip() for line in self.screen.display)
+
+    def type(self, line):
+        self.child.sendline(line)
+        self.wait()
+
+    def question(self):
+        """The drawn tree, read from the columns of its lines, and each item's number."""
+        lines = self.text[self.text.rindex("Question ") :].split("\n")
+        leaves, depths, numbers, fork = [], [], {}, 99
+        for line in lines:
+            fork = min([fork, *(m.start() for m in re.finditer("[├└]", line))])
+            if found := re.search(r"─ (\d)\. (.+)", line):
+                leaves, depths, fork = [*leaves, found[2]], [*depths, -fork], 99
+                numbers[found[2]] = found[1]
+        return Tree.from_heights(leaves, depths[1:]), numbers
+
+    def correct(self, items, equal):
+        numbers = self.question()[1]
+        self.type("= " * equal + " ".join(numbers[item] for item in items))
+
+    def answer(self):
+        correction = next(mistakes(self.question()[0], ANIMALS), None)
+        self.correct(*correction) if correction else self.type("a")
+
+
+def test_a_whole_session_in_a_terminal(tmp_path):
+    arguments = "animals", "--session", "log.jsonl", "--export", "tree.nwk", "--seed", "1"
+    terminal = Terminal(tmp_path, *arguments)
+    assert "Expect roughly 120 questions" in terminal.text and "misplaced" in terminal.text
+    for _ in range(20):
+        terminal.answer()
+    assert "in use by another process" in run("teach", *arguments, cwd=tmp_path, input="").stderr
+    terminal.child.kill(signal.SIGKILL)
+    terminal.child.wait()
+
+    terminal = Terminal(tmp_path, *arguments)
+    assert "Resuming with 20 replies" in terminal.text and "Question 21 " in terminal.text
+    shown = terminal.question()[0]
+    for typo, explanation in [
+        ("", ">\n>"),
+        ("1 2 9", "no item 9"),
+        ("1 1 2", "three different"),
+        ("axe", "not a reply"),
+    ]:
+        terminal.type(typo)
+        assert explanation in terminal.text
+    satisfied = shown.leaves[:3]
+    terminal.correct(
+        *next(mistakes(Tree.from_nested(((satisfied[0], satisfied[2]), satisfied[1])), shown))
+    )
+    assert "already shows" in terminal.text and "Question 22" not in terminal.text
+
+    lie = next(
+        (a, c, b) for a, b, c in combinations(shown.leaves, 3) if ANIMALS.answer(a, b, c) != 1
+    )
+    terminal.correct(lie, False)
+    terminal.type("u")
+    assert "Withdrawn" in terminal.text and terminal.question()[0].items == shown.items
+    while not terminal.ended:
+        terminal.answer()
+    assert "Certified after" in terminal.text
+    assert error(pc_gym.read_tree(tmp_path / "tree.nwk"), ANIMALS) <= 0.05
+
+
+def test_a_conflict_is_minimal_kept_and_resolvable(tmp_path):
+    truth = small()
+    with Teaching(truth.items, tmp_path / "log", seed=0) as teaching:
+        finish(teaching, truth)
+        a, b, c = teaching.ask().leaves[:3]
+        with pytest.raises(Conflict) as caught:
+            teaching.tell((a, c, b))
+        assert not teaching.status.certified
+    conflict = caught.value.replies
+    assert conflict[-1].items == (a, c, b)
+    screen = run(
+        "teach", write_list(tmp_path, truth), "--session", tmp_path / "log", input="a\n"
+    ).stdout
+    assert "cannot all be true" in screen and str(conflict[-1]) in screen
+
+    for spared in [None, *conflict]:  # every one of them is needed
+        shutil.copy(tmp_path / "log", tmp_path / "copy")
+        with (tmp_path / "copy").open("a") as file:
+            for number in range(1, conflict[-1].number + 1):
+                if number not in [r.number for r in conflict if r is not spared]:
+                    file.write(json.dumps({"event": "withdraw", "number": number}) + "\n")
+        expected = contextlib.nullcontext() if spared else pytest.raises(Conflict)
+        with Teaching(truth.items, tmp_path / "copy") as teaching, expected:
+            teaching.ask()
+
+    with Teaching(truth.items, tmp_path / "log") as teaching:
+        teaching.undo(conflict[-1].number)
+        finish(teaching, truth)
+        assert teaching.tree == truth
+
+
+def write_list(folder, tree):
+    (folder / "items.txt").write_text("\n".join(tree.items), encoding="utf-8")
+    return folder / "items.txt"
+
+
+def test_random_replies_never_crash_and_always_hold(tmp_path):
+    rng, items = np.random.default_rng(0), small(items=8).items
+    teaching, conflicts = Teaching(items, tmp_path / "log", seed=0), 0
+    for step in range(120):
+        try:
+            shown = teaching.ask()
+            for earlier in teaching.replies:
+                if earlier.kind == "accept":
+                    assert teaching.tree.restrict(earlier.shown.items) == earlier.shown
+                elif earlier.constrains:
+                    assert teaching.tree.answer(*earlier.items) == earlier.answer
+            choice = rng.random()
+            if choice < 0.1 and teaching.replies:
+                teaching.undo()
+            elif choice < 0.3:
+                teaching.tell("skip" if choice < 0.2 else "accept")
+            else:
+                teaching.tell(*next(mistakes(shown, small(step, 8)), ("accept", False)))
+        except Conflict as conflict:
+            conflicts += 1
+            teaching.undo(rng.choice([r.number for r in conflict.replies]).item())
+        if step % 20 == 19:
+            teaching.close()
+            teaching = Teaching(items, tmp_path / "log")
+    assert conflicts > 10
+
+
+def start_trial(teaching, truth):
+    while teaching.status.passed < 3:
+        reply(teaching, truth)
+    return teaching.status
+
+
+@pytest.mark.parametrize("upset", ["skip", "undo", "epsilon", "items"])
+def test_what_fails_a_trial_lengthens_the_next(upset, tmp_path):
+    truth = small(1)
+    with Teaching(truth.items, tmp_path / "log", seed=0) as teaching:
+        before = start_trial(teaching, truth)
+        teaching.ask()
+        teaching.tell("skip") if upset == "skip" else teaching.undo() if upset == "undo" else None
+        live = teaching.status
+    options = {"epsilon": 0.0999} if upset == "epsilon" else {}
+    with Teaching(
+        [*truth.items, *["new"] * (upset == "items")], tmp_path / "log", **options
+    ) as teaching:
+        assert teaching.status.passed == 0 and teaching.status.needed > before.needed
+        assert upset not in ("skip", "undo") or teaching.status[2:] == live[2:]
+        assert len(teaching.replies) == before.rounds + {"skip": 1, "undo": -1}.get(upset, 0)
+
+
+def test_quitting_neither_loses_a_trial_nor_dodges_a_question(tmp_path):
+    truth = small(1, 14)
+    with Teaching(truth.items, tmp_path / "log", seed=0) as teaching:
+        status, question, tree = start_trial(teaching, truth), teaching.ask(), teaching.tree
+        shutil.copy(tmp_path / "log", tmp_path / "killed")
+    for name in ("log", "killed"):
+        with Teaching(truth.items, tmp_path / name) as teaching:
+            assert (teaching.ask(), teaching.tree, teaching.status[2:]) == (
+                question,
+                tree,
+                status[2:],
+            )
+
+
+def test_a_log_cut_anywhere_keeps_every_whole_reply(tmp_path):
+    truth = small()
+    with Teaching(truth.items, tmp_path / "log", seed=0) as teaching:
+        reply(teaching, truth, 4)
+    content = (tmp_path / "log").read_bytes()
+    for cut in [*range(content.index(b"\n"), len(content), 97), len(content) - 1]:
+        (tmp_path / "cut").write_bytes(content[:cut])
+        whole = len(re.findall(rb'"event": "reply".*"blind": \w+\}', content[:cut]))
+        for extra in range(2):
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr("pc_agents.teaching.log.note", lambda message: None)
+                with Teaching(truth.items, tmp_path / "cut") as teaching:
+                    assert len(teaching.replies) == whole + extra
+                    reply(teaching, truth)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"my thesis", "not a teaching session"),
+        (b'{"format": 1}\n', "not a teaching session"),
+        (b"\x89PNG\x00\xff", "not a teaching session"),
+        (b'{"kind": "pc-gym teaching session", "format": 2}\n', "has format 2"),
+        (
+            b'{"kind": "pc-gym teaching session", "format": 1, "seed": 0}\n{"eve\n{}\n',
+            "line 2, is damaged",
+        ),
+    ],
+)
+def test_other_files_are_left_alone(content, message, tmp_path):
+    (tmp_path / "file").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        Teaching(["abc", "def", "ghi"], tmp_path / "file")
+    assert (tmp_path / "file").read_bytes() == content
+
+
+def test_items_can_be_added_but_not_removed(tmp_path):
+    truth = small(2, 12)
+    with Teaching(truth.items[:9], tmp_path / "log", seed=0) as teaching:
+        finish(teaching, truth)
+    with pytest.raises(ValueError, match="not in the list: 'n00'"):
+        Teaching(truth.items[1:], tmp_path / "log")
+    with Teaching(truth.items, tmp_path / "log") as teaching:
+        assert teaching.tree.restrict(truth.items[:9]) == truth.restrict(truth.items[:9])
+        finish(teaching, truth)
+        assert error(teaching.tree, truth) <= 0.1
+
+
+def test_a_correct_draft_survives_with_its_names():
+    teaching = Teaching(ANIMALS.items, start="animals", seed=0)
+    while not teaching.status.certified:
+        reply(teaching, ANIMALS)
+        assert teaching.tree.to_newick() == ANIMALS.to_newick()
+    assert teaching.status.rounds < 80
+
+
+def test_a_wrong_draft_is_mended_and_keeps_its_names():
+    text = ANIMALS.to_newick()
+    draft = (
+        text.replace("tuna", "@")
+        .replace("dolphin", "tuna")
+        .replace("@", "dolphin")
+        .replace("(cat,lion)Felids", "cat")
+    )
+    with pytest.warns(UserWarning, match="lacks 'lion'"):
+        teaching = Teaching(ANIMALS.items, start=draft, seed=0, epsilon=0.05)
+    finish(teaching, ANIMALS)
+    assert error(teaching.tree, ANIMALS) <= 0.05
+    assert len(set(teaching.tree.labels.values())) >= len(ANIMALS.labels) - 3
+
+
+def test_names_follow_their_items(tmp_path):
+    truth = small()
+    with Teaching(truth.items, tmp_path / "log", seed=0) as teaching:
+        items = teaching.ask().items
+        teaching.name(items, "first")
+        teaching.name(items, "All")
+        assert "All" in teaching.ask().labels.values()
+        finish(teaching, truth)
+    with Teaching(truth.items, tmp_path / "log") as teaching:
+        assert teaching.tree.labels == {truth.group(items): "All"}
+
+
+def test_skipped_items_get_a_rest():
+    teaching = Teaching(ANIMALS.items, seed=0)
+    skipped = set(teaching.ask().items)
+    teaching.tell("skip")
+    assert not skipped & set(teaching.ask().items)
+
+
+@pytest.mark.parametrize("agent", ["consistent", "tree-variance", "ppo"])
+def test_other_agents_can_ask(agent):
+    teaching = Teaching(small().items, agent=agent, seed=0)
+    finish(teaching, small())
+    assert error(teaching.tree, small()) <= 0.1
+
+
+def test_exports_on_end_of_input_and_never_over_an_input(tmp_path):
+    items = write_list(
+        tmp_path, Tree.from_nested(["=1+1", "<b>&", "[red]$x$", "ねこ", "it's", "a_b c"])
+    )
+    exports = [
+        f"--export={tmp_path / ('out' + suffix)}"
+        for suffix in (".nwk", ".txt", ".csv", ".svg", ".png")
+    ]
+    done = run(
+        "teach", items, "--session", tmp_path / "log", *exports, input="n 1 2 My group\nt\nh\n?\n"
+    )
+    assert done.returncode == 0 and "[red]$x$" in done.stdout
+    trees = [pc_gym.read_tree(tmp_path / f"out{suffix}") for suffix in (".nwk", ".txt", ".csv")]
+    assert trees[0] == trees[1] == trees[2] and all(
+        "My group" in tree.labels.values() for tree in trees
+    )
+    assert "&lt;b&gt;&amp;" in (tmp_path / "out.svg").read_text("utf-8")
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+    refused = run("teach", items, "--session", tmp_path / "log", "--export", items, input="")
+    assert refused.returncode == 1 and "would overwrite" in refused.stderr
+
+
+def test_a_session_of_format_1_still_opens(tmp_path):
+    """Never regenerate the fixture: it stands for the files that users have."""
+    shutil.copy(FIXTURE, tmp_path / "log")
+    truth = ANIMALS.restrict(
+        ["bat", "cat", "dolphin", "duck", "eagle", "frog", "tuna", "whale", "zebra"]
+    )
+    with Teaching(truth.items, tmp_path / "log") as teaching:
+        assert {r.kind for r in teaching.replies} == {"accept", "skip", "together", "equal", "name"}
+        assert teaching.tree == truth and teaching.status.certified
+        assert {"Birds", "鯨類"} <= set(teaching.tree.labels.values())
