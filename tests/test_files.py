@@ -93,6 +93,12 @@ def test_every_form_gives_the_same_tree(name, content, tmp_path):
     assert pc_gym.read_tree(saved(tmp_path, name, content)) == TREE
 
 
+def test_columns_after_the_names_are_no_levels(tmp_path):
+    path = saved(tmp_path, "a.csv", "class,species,colour\nA,x,red\nA,y,tan\nB,z,blue\n")
+    with pytest.warns(UserWarning, match="'colour' are not taken as levels"):
+        assert pc_gym.read_tree(path).items == ("x", "y", "z")
+
+
 def test_newick_text_and_dataframes():
     assert make("taxonomy", tree=TREE.to_newick()).unwrapped.settings.domain.trees == [TREE]
     assert pc_gym.read_tree(pd.read_csv(io.StringIO(LEVELS), keep_default_na=False)) == TREE
@@ -175,6 +181,14 @@ def test_choosing_among_several_trees(tmp_path):
         ("a.csv", "child,parent\na,b\nb,a\nc,d\n", "circle: 'a', 'b'"),
         ("a.csv", "child,parent\na,b\na,c\nd,c\n", "two parents: 'a'"),
         ("a.csv", "top,item\nA,x\n,y\nA,z\n", "row of 'y' has an empty first level"),
+        (
+            "a.csv",
+            "top,item\nFish,x\nfish,y\nFish,z\n",
+            "'Fish' and 'fish' may be one group or two",
+        ),
+        ("a.csv", "child,parent\nx,fish\nFish,All\ny,All\n", "'Fish' and 'fish' may be one group"),
+        ("a.csv", "child,parent\n", "no rows"),
+        ("a.csv", "top,item\nA,x\0" + "\nA,y" * 99, "line 2 holds a NUL"),
         ("a.csv", 'top,item\nA,x\nA,"y', "cut short or has a stray quote"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",

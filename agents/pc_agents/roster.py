@@ -15,6 +15,7 @@ from typing import Any
 from pc_agents.choosers import SQBC, Designer, InfoGain, TreeVariance
 from pc_agents.paper import CentralLearner, ConsistentLearner, StickWithIt
 from pc_agents.policy_files import ALGORITHMS, SHIPPED, SavedPolicy
+from pc_gym.protocol import IDS
 from pc_gym.settings import Settings
 
 Factory = Callable[[Any], Any]
@@ -64,6 +65,9 @@ def default_names(settings: Settings) -> tuple[list[str], list[str]]:
     if items > 120:
         names = ["consistent", "designer"][: 2 if items <= 500 else 1]
         notes.append(f"With {items:,} items the default agents are few; --agents names others.")
+    elif settings.domain.name not in IDS:
+        names.remove("ppo")
+        notes.append("ppo is left out, since it would have to be trained; name it in --agents.")
     elif not find_spec("stable_baselines3"):
         names.remove("ppo")
         notes.append("ppo is left out: it needs the extra `train`.")

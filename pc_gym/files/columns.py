@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pc_gym.files.text import loosely
 from pc_gym.protocol import Array
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "?", "-", "–", "—"])
@@ -65,7 +66,7 @@ def _read(
         if len(most) > max(0.75 * len(present), 2):
             odd = min(set(present) - set(most))
             raise ValueError(f"column {name!r} holds numbers such as {most[0]!r}, but also {odd!r}")
-        return _categories(name, cells, {c: " ".join(c.casefold().split()) for c in present})
+        return _categories(name, cells, {c: loosely(c) for c in present})
     if len(fitting) > 1 and len(marks) != 1 and (unclear := [c for c in present if "," in c]):
         raise ValueError(
             f"in column {name!r}, the comma of {unclear[0]!r} may mark decimals or thousands;"

@@ -1,21 +1,13 @@
 """A table of items' features, matched to a tree's leaves by name."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
 from pc_gym.domains.taxonomy.tree import check_names, listed, refuse_repeats
 from pc_gym.files.columns import Column, read_columns
 from pc_gym.files.tables import NAME_HEADERS, Table, read_table
-from pc_gym.files.text import about, note
-
-
-def loosely(name: str) -> str:
-    """A name without the differences that do not matter: case, and spaces against underscores."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+from pc_gym.files.text import about, loosely, note
 
 
 def match(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
@@ -31,7 +23,9 @@ def match(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
 
 
 def _is_row_numbers(cells: list[str]) -> bool:
-    return cells in ([str(i + first) for i in range(len(cells))] for first in (0, 1))
+    return cells[-1] in (str(len(cells) - 1), str(len(cells))) and cells in (
+        [str(i + first) for i in range(len(cells))] for first in (0, 1)
+    )
 
 
 class Features:
@@ -73,10 +67,12 @@ class Features:
                 raise ValueError(f"most items match no row: {'; '.join(unmatched)}")
             if unmatched:
                 note(f"in the features there is {'; and '.join(unmatched)}")
-            row = {name: i for i, name in enumerate(names)}
-            rows = np.array([row[pairs[item]] if item in pairs else -1 for item in items])
+            header, row = self.table.header, dict(zip(names, self.table.rows, strict=True))
+            rows = [row[pairs[item]] if item in pairs else [""] * len(header) for item in items]
             # Row numbers would pass on the file's order, which may give the tree away.
-            cells = {j: self.table.column(j) for j in range(len(self.table.header)) if j != named}
-            cells = {j: column for j, column in cells.items() if not _is_row_numbers(column)}
-            columns = read_columns([self.table.header[j] for j in cells], list(cells.values()))
-        return [c._replace(values=np.append(c.values, np.nan)[rows]) for c in columns]
+            used = [
+                j
+                for j in range(len(header))
+                if j != named and not _is_row_numbers(self.table.column(j))
+            ]
+            return read_columns([header[j] for j in used], [[row[j] for row in rows] for j in used])

@@ -7,9 +7,10 @@ from itertools import pairwise
 
 from pc_gym.domains.taxonomy.tree import MAX_ITEMS, Tree, listed, refuse_repeats
 from pc_gym.files.tables import MAX_ROWS, NAME_HEADERS, Table
-from pc_gym.files.text import NotATree
+from pc_gym.files.text import NotATree, loosely, note
 
 SEPARATOR = " > "
+ASIDE = re.compile(r"(note|remark|comment|description|count|id|code)s?", re.I)
 
 
 def from_paths(paths: Iterable[Sequence[str]]) -> Tree:
@@ -28,7 +29,18 @@ def from_paths(paths: Iterable[Sequence[str]]) -> Tree:
             raise ValueError(f"there are too many paths for the limit of {MAX_ITEMS:,} items")
     groups = set(parents)
     refuse_repeats([names[node] for node in ends if node not in groups])
+    _refuse_respellings((parents[node], str(names[node])) for node in sorted(groups) if node > 0)
     return Tree(parents, names)
+
+
+def _refuse_respellings(groups: Iterable[tuple[int, str]]) -> None:
+    """Given each group's parent and name."""
+    spelling: dict[tuple[int, str], str] = {}
+    for parent, name in groups:
+        if (other := spelling.setdefault((parent, loosely(name)), name)) != name:
+            raise ValueError(
+                f"{other!a} and {name!a} may be one group or two; spell them alike, or rename one"
+            )
 
 
 def looks_like_paths(text: str) -> bool:
@@ -84,6 +96,11 @@ def _from_edges(table: Table, parent: int) -> Tree:
         elif its and its not in name and its not in children:
             children.setdefault("", []).append(its)  # a group with no row of its own
         children.setdefault(its, []).append(child)
+    if rowless := children.keys() - name.keys() - {""}:
+        suspects = set(map(loosely, rowless))
+        _refuse_respellings(
+            (0, one) for one in [*keys, *sorted(rowless)] if loosely(one) in suspects
+        )
     parents, order = [-1], [""]
     for node, one in enumerate(order):
         parents += [node] * len(children.get(one, []))
@@ -97,7 +114,11 @@ def _from_levels(table: Table) -> Tree:
     rows = table.rows
     if any(name and name in table.column(j) for j, name in enumerate(table.header)):
         rows = [table.header, *rows]  # there is no header: its cells recur beneath it
-    columns = [list(column) for column in zip(*rows, strict=True)]
+    last = table.find(*NAME_HEADERS) or len(table.header)  # no level follows the items' names
+    used = [j for j, name in enumerate(table.header) if j <= last and not ASIDE.fullmatch(name)]
+    if ignored := [name for j, name in enumerate(table.header) if j not in used]:
+        note(f"the columns {listed(ignored)} are not taken as levels")
+    columns = [[row[j] for row in rows] for j in used]
 
     def is_unique(column: list[str]) -> bool:
         return all(column) and len(set(column)) == len(column)
@@ -129,12 +150,12 @@ def to_paths(tree: Tree) -> list[list[str]]:
     """Each item's path. A group with no name, or with a sibling's, gets a number."""
     parents, names = tree.nodes()
     groups, paths = set(parents), dict[int, list[str]]()
-    taken = {(parents[v], name) for v, name in enumerate(names) if v not in groups}
+    taken = {(parents[v], loosely(str(name))) for v, name in enumerate(names) if v not in groups}
     numbers = iter(range(1, 10**9))
     for v, given in enumerate(names):
         name = given
-        while v in groups and v and (not name or (parents[v], name) in taken):
+        while v in groups and v and (not name or (parents[v], loosely(name)) in taken):
             name = f"{given or 'group'} {next(numbers)}"
-        taken.add((parents[v], name))
+        taken.add((parents[v], loosely(name or "")))
         paths[v] = paths.get(parents[v], []) + ([name] if name else [])
     return [path for v, path in paths.items() if v not in groups]

@@ -87,6 +87,7 @@ def text_rows(text: str) -> Rows:
     if text.count("\n") > 2 * MAX_ROWS:
         raise ValueError(f"there are over {MAX_ROWS:,} rows, which is the limit")
     text = re.sub(r'\A"?sep=.*\n', "", text)  # Excel's hint
+    text = re.sub(r"(?m)^```\w*$", "", text)  # left from pasting Markdown
     # Sniffing takes a second a megabyte; the first lines tell as much.
     sample = text[: text.find("\n", 20_000) + 1 or None]
     dialect = clevercsv.Detector().detect(sample, DELIMITERS)
@@ -129,6 +130,8 @@ def tidy(rows: Rows) -> Table:
             raise ValueError(
                 f"the row {row[0]!r} has more cells than the header; is a quote missing?"
             )
+    if not body:
+        raise ValueError("the table has a header and no rows")
     used = [j for j in range(width) if header[j] or any(row[j] for row in body)]
     body = [[row[j] for j in used] for row in body if row != header]
     return Table([header[j] for j in used], body)

@@ -1,6 +1,7 @@
 """From a user's file to bytes and text."""
 
 import gzip
+import unicodedata
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -26,6 +27,12 @@ class InputNote(UserWarning):
 
 class NotATree(ValueError):
     """The file holds no tree, but may still be a list of items."""
+
+
+def loosely(name: str) -> str:
+    """A name without the differences that do not matter: case, underscores, a last full stop."""
+    plain = unicodedata.normalize("NFKC", name).casefold().replace("_", " ")
+    return " ".join(plain.split()).removesuffix(".")
 
 
 def note(message: str) -> None:
@@ -74,6 +81,8 @@ def decode(content: bytes) -> str:
     if encoding is None:
         raise ValueError("this is not text; save it as CSV, xlsx, Newick or NEXUS")
     text = content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    if "\0" in text:
+        raise ValueError(f"line {text.count(chr(10), 0, text.index(chr(0))) + 1} holds a NUL byte")
     if not text.strip():
         raise ValueError("the file is empty")
     if not encoding.lower().startswith(("utf", "ascii")):

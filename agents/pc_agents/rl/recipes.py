@@ -1,4 +1,4 @@
-"""How each algorithm is trained. Chosen on training seeds, never on a comparison's."""
+"""How each algorithm is trained."""
 
 from typing import Any, NamedTuple
 
@@ -16,35 +16,22 @@ class Recipe(NamedTuple):
 
 
 def recipe(name: str, settings: Settings) -> Recipe:
-    # A threshold step is so cheap that wide batches are free. Elsewhere steps are the cost.
-    cheap = settings.domain.name == "threshold"
-    envs, steps = (256, 131_072) if cheap else (32, 65_536)
-    shared = {"gamma": 0.9, "device": "cpu"}
-    shaping = 1.0 if cheap else 5.0
+    if settings.domain.name == "threshold":
+        # Steps are so cheap that wide batches are free, and a good query pays off at once.
+        envs, steps, shaping, rollout = 256, 131_072, 1.0, 16
+        gamma, trace, rate, returns = 0.9, 0.5, 5e-3, 1
+    else:
+        # What a reply teaches may lower the error only many rounds later.
+        envs, steps, shaping, rollout = 32, 163_840, 2.0, 64
+        gamma, trace, rate, returns = 0.97, 0.9, 2e-3, 8
+    own: dict[str, Any] = {"gamma": gamma, "learning_rate": rate, "device": "cpu"}
     if name == "ppo":
-        own = {
-            "n_steps": 16 if cheap else 64,
-            "batch_size": 1024 if cheap else 512,
-            "n_epochs": 4,
-            "gae_lambda": 0.5,
-        }
-        return Recipe(PPO, envs, steps, shaping, {**shared, **own, "learning_rate": 5e-3})
+        own |= {"n_steps": rollout, "batch_size": envs * rollout // 4, "n_epochs": 4}
+        return Recipe(PPO, envs, steps, shaping, own | {"gae_lambda": trace})
     if name == "a2c":
-        own = {
-            "n_steps": 4 if cheap else 8,
-            "gae_lambda": 0.5,
-            "normalize_advantage": True,
-            "use_rms_prop": False,
-        }
-        return Recipe(A2C, envs, 2 * steps, shaping, {**shared, **own, "learning_rate": 5e-3})
-    own = {
-        "buffer_size": 100_000,
-        "learning_starts": 2048,
-        "batch_size": 512,
-        "train_freq": 1,
-        "gradient_steps": 2 if cheap else 1,
-        "target_update_interval": 4096,
-        "exploration_fraction": 0.5,
-        "exploration_final_eps": 0.3,
-    }
-    return Recipe(DQN, envs, 2 * steps, shaping, {**shared, **own, "learning_rate": 3e-3})
+        own |= {"n_steps": rollout // 4, "normalize_advantage": True, "use_rms_prop": False}
+        return Recipe(A2C, envs, 2 * steps, shaping, own | {"gae_lambda": trace})
+    own |= {"buffer_size": 200_000, "learning_starts": 2048, "target_update_interval": 4096}
+    own |= {"batch_size": 512, "train_freq": (1, "step"), "gradient_steps": 2 if envs > 32 else 1}
+    own |= {"exploration_fraction": 0.5, "exploration_final_eps": 0.3, "n_steps": returns}
+    return Recipe(DQN, envs, 2 * steps, shaping, own)

@@ -1,0 +1,148 @@
+"""What is timed against what, and the marks."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks import cases
+from pc_gym import IDS
+
+Case = Callable[[], float]
+THRESHOLD, TAXONOMY, FINITE, CARTPOLE = (
+    IDS["threshold"],
+    IDS["taxonomy"],
+    IDS["finite"],
+    "CartPole-v1",
+)
+
+
+class Row(NamedTuple):
+    work: str
+    ours: Case
+    peer: str = ""
+    theirs: Case | None = None
+    mark: float | None = None  # the least speed-up over the peer; with no peer, the most seconds
+    megabytes: int | None = None  # the most memory
+
+
+def steps(data: Path) -> Iterator[Row]:
+    cartpole = "CartPole", partial(cases.single, CARTPOLE)
+    yield Row("gym.make, thresholds", partial(cases.single, THRESHOLD), *cartpole, 1)
+    for envs, mark in [(64, 2), (1024, 2), (4096, 1.5)]:
+        ours, work = partial(cases.vector, THRESHOLD, envs), f"make_vec, {envs:,} envs"
+        yield Row(work, ours, "vector CartPole", partial(cases.vector, CARTPOLE, envs), mark)
+        other = mark if envs < 4096 else None
+        yield Row(work, ours, "envpool", partial(cases.envpool_cartpole, envs), other)
+        yield Row(work, ours, "gymnax", partial(cases.gymnax_cartpole, envs, 1), other)
+        yield Row(work, ours, "gymnax, scan", partial(cases.gymnax_cartpole, envs, 100), other)
+    yield Row(
+        "SB3 VecEnv, 256 envs",
+        partial(cases.sb3, THRESHOLD, 256),
+        "SB3 CartPole",
+        partial(cases.sb3, CARTPOLE, 256),
+    )
+    yield Row("gym.make, finite", partial(cases.single, FINITE), *cartpole)
+    for items in (32, 300):
+        for name, update, candidates, slowdown in [
+            ("hold", 0, 0, 0),
+            ("repair", 1, 0, 15),
+            ("central", 2, 8, 150),
+        ]:
+            ours = partial(cases.single, TAXONOMY, update, items=items, candidates=candidates)
+            yield Row(
+                f"{items} items, {candidates} candidates, {name}",
+                ours,
+                *cartpole,
+                1 / slowdown if slowdown and items == 32 else None,
+            )
+    for domain in ("taxonomy", "finite"):
+        yield Row(f"make_vec, 16 envs, {domain}", partial(cases.vector, IDS[domain], 16))
+        yield Row(f"SB3 VecEnv, 16 envs, {domain}", partial(cases.sb3, IDS[domain], 16))
+
+
+def agents(data: Path) -> Iterator[Row]:
+    for domain, episodes, rounds in [
+        ("threshold", 1000, 800),
+        ("finite", 4, 400),
+        ("taxonomy", 2, 50),
+    ]:
+        for agent in (
+            "consistent",
+            "consistent-central",
+            "stick-with-it",
+            "sqbc",
+            "tree-variance",
+            "info-gain",
+            "designer",
+            "ppo",
+        ):
+            if (domain, agent) != ("finite", "ppo"):  # none is shipped
+                length = 4400 if agent == "stick-with-it" else rounds
+                yield Row(
+                    f"{agent}, {domain}",
+                    partial(cases.agent_round, agent, length, domain=domain, episodes=episodes),
+                )
+
+
+def scale(data: Path) -> Iterator[Row]:
+    for items, mark in [(500, 0.2), (5000, 1)]:
+        yield Row(
+            f"designer's slowest round, {items:,} items",
+            partial(cases.slowest_design, 150, items=items),
+            mark=mark,
+        )
+    if (bantu := data / "bantu.nwk").exists():
+        ours = partial(
+            cases.slowest_design, 150, tree=bantu, features=data / "bantu.features.csv.gz"
+        )
+        yield Row("designer's slowest round, bantu with features", ours)
+    if (languages := data / "austronesian.nwk").exists():
+        ours, theirs = (
+            partial(cases.repair, str(languages), 5000, tralda) for tralda in (False, True)
+        )
+        yield Row("one repair, 1,274 items", ours, "tralda BUILD", theirs, 100)
+    if (mammals := data / "mammals.nwk").exists():
+        yield Row(
+            "consistent, mammals (4,510)",
+            partial(cases.whole_episode, str(mammals)),
+            mark=180,
+            megabytes=1000,
+        )
+    yield Row(
+        "consistent, random tree of 10,000",
+        partial(cases.whole_episode, items=10_000),
+        mark=600,
+        megabytes=2000,
+    )
+    yield Row(
+        "consistent, caterpillar of 10,000",
+        partial(cases.whole_episode, caterpillar=10_000),
+        mark=600,
+        megabytes=2000,
+    )
+
+
+def commands(data: Path) -> Iterator[Row]:
+    yield Row("pc-gym --help", partial(cases.command, "--help"))
+    for domain, env_id in IDS.items():
+        code = f"import gymnasium; e = gymnasium.make('pc_gym:{env_id}'); e.reset()"
+        yield Row(f"first reset, {domain}", partial(cases.command, "-c", code), mark=1.5)
+        code += "; [e.step(action) for action in range(27)]"
+        yield Row(
+            f"cold compilation, {domain}", partial(cases.command, "-c", code, cold=True), mark=30
+        )
+    stock = f"from stable_baselines3 import PPO; PPO('MlpPolicy', '{CARTPOLE}').learn(30_000)"
+    yield Row(
+        "pc-gym train",
+        partial(cases.command, "train"),
+        "PPO, 30,000 CartPole steps",
+        partial(cases.command, "-c", stock),
+        1,
+    )
+    yield Row("pc-gym compare", partial(cases.command, "compare", cold=True), mark=120)
+    yield Row("pc-gym reproduce", partial(cases.command, "reproduce", cold=True), mark=60)
+    yield Row("pc-gym inspect animals", partial(cases.command, "inspect", "animals"))
+
+
+GROUPS = {"steps": steps, "agents": agents, "scale": scale, "commands": commands}
