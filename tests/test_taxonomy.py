@@ -79,7 +79,7 @@ def test_consistency_matches_brute_force(items):
             answer = int(truth[j] if rng.random() < 0.75 else rng.integers(4))
             feedback.add(*triplets[j], answer)
             alive &= table[:, j] == answer
-        possible = Repairer(items).repair(forest, feedback, 0, rng.integers(2**62, size=1))
+        possible = Repairer(items).repair(forest, feedback, 0, rng.integers(2**62, size=1), 0.5)
         assert possible == alive.any()
         assert (
             not possible or (table[alive] == forest.tree(0, names).answers(names)).all(axis=1).any()

@@ -112,14 +112,20 @@ class Table(Part):
     def errors(self, h: int, targets: Array) -> tuple[float, float]:
         """err and err_c of a hypothesis, averaged over targets."""
         _, queries, components = self.answers.shape
-        error = component_error = 0.0
-        for target in targets:
-            for q in range(queries):
+        error, component_error, share = 0.0, 0.0, 1 / components
+        repeats = 0
+        for i, target in enumerate(targets):
+            repeats += 1
+            if i + 1 < len(targets) and targets[i + 1] == target:
+                continue  # a committee of few survivors lists each many times
+            mine, theirs = self.answers[h], self.answers[target]
+            for q in range(queries if target != h else 0):
                 wrong = 0
                 for j in range(components):
-                    wrong += self.answers[h, q, j] != self.answers[target, q, j]
-                error += self.mu[q] * (wrong > 0)
-                component_error += self.mu[q] * (wrong / components)
+                    wrong += mine[q, j] != theirs[q, j]
+                error += repeats * self.mu[q] * (wrong > 0)
+                component_error += repeats * self.mu[q] * (wrong * share)
+            repeats = 0
         return min(error / len(targets), 1.0), min(component_error / len(targets), 1.0)
 
     @kernel

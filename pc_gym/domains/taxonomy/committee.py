@@ -1,5 +1,6 @@
 """Consistent trees, and the machinery that moves and consults them."""
 
+import math
 from typing import TYPE_CHECKING
 
 from pc_gym import streams
@@ -35,9 +36,20 @@ class Committee:
         self.checked = 0  # the members satisfy the triplets before this one
         self.is_quick = size <= QUICK
         self.moves = 14 if self.is_quick else min(2 * size // 3, 128)  # a member and a reply
-        self.burn_in = min(4 * items, 100) if space.start else 0  # to part copies of one tree
+        # Members that start as copies of one tree owe moves all over it, paid a little each round.
+        self.owed, self.instalment = 8 * items if space.start else 0, 2 * self.moves
+
+    @property
+    def flatness(self) -> float:
+        """How readily repairs leave nodes unresolved.
+
+        Single moves cannot undo a wrong group once unresolved triplets tie it together.
+        """
+        return 1 / (1 + math.exp(-self.prior.log_fan[0]))
 
     def stir(self, focus: Array, replies: int, panel: Panel) -> None:
-        moves, self.burn_in = self.moves * min(replies, 4) + self.burn_in, 0
         habit = ANY_CHOICE if self.is_quick else panel.habit()
-        self.sampler.stir(self.trees, focus, moves, habit, panel.slip())
+        if paid := min(self.owed, self.instalment):
+            self.sampler.stir(self.trees, focus[:0], paid, habit, panel.slip())
+            self.owed -= paid
+        self.sampler.stir(self.trees, focus, self.moves * min(replies, 4), habit, panel.slip())

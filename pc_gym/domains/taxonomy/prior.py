@@ -19,6 +19,7 @@ from pc_gym.domains.taxonomy.tree import UNRESOLVED
 from pc_gym.protocol import ACCEPT, Array
 
 BALANCE = 0.8  # real trees are more lopsided than Yule's
+MOST_TRUST = 20.0  # with more, the members all freeze into one tree
 NEAREST = 0.01  # added to each distance, whose mean is 1, so that twins are not infinitely close
 
 
@@ -119,7 +120,7 @@ class Prior(Part):
             self.hint[j, UNRESOLVED] = (self.hint[j, 0] + self.hint[j, 1] + self.hint[j, 2]) / 3
         gain = max(1 / np.sqrt(1 + self.replies[0] / 4), 0.1)
         step = gain * self.surprise(panel, shown, component, answer)
-        self.log_trust[0] = min(max(self.log_trust[0] + step, -4.0), 5.0)
+        self.log_trust[0] = min(max(self.log_trust[0] + step, -4.0), np.log(MOST_TRUST))
 
     @kernel
     def surprise(self, panel: Panel, shown: Array, component: int, answer: int) -> float:

@@ -72,18 +72,23 @@ class Repairer(Part):
     merges: Array
     part: Array  # union-find over blocks
     saved: Array
+    home: Array  # [block] the child of the old tree that holds its median
     order: Array
     heights: Array
+    flatness: Array
 
     def __init__(self, items: int) -> None:
         self.inside, self.fans = np.zeros(0, index), np.zeros((0, 3), index)
         self.link, self.block, self.part, self.saved = np.zeros((4, items), index)
-        self.count, self.middle, self.gap, self.merges = np.zeros((4, items), np.int32)
+        self.count, self.middle, self.gap, self.merges, self.home = np.zeros((5, items), np.int32)
+        self.flatness = np.zeros(1)
         self.order, self.heights = np.zeros((2, items), np.int16)
 
-    def repair(self, forest: Forest, feedback: Feedback, since: int, stream: Array) -> bool:
+    def repair(
+        self, forest: Forest, feedback: Feedback, since: int, stream: Array, flatness: float = 0.0
+    ) -> bool:
         """Make every tree agree with the triplets from `since` on. False if no tree can."""
-        rows = len(feedback.triplets.items)
+        self.flatness[0], rows = flatness, len(feedback.triplets.items)
         if len(self.inside) < rows:
             self.rebind(inside=np.zeros(rows, index), fans=np.zeros((rows, 3), index))
         return self.repair_all(forest, feedback, since, stream)
@@ -172,7 +177,7 @@ class Repairer(Part):
         """Merge blocks into the parts of a split, as the old tree groups their median leaves.
 
         Nearest neighbours merge first. A merge is left out if the unresolved triplets would
-        then pull everything into one part.
+        then pull everything into one part or, by the chance `flatness`, join two old children.
         """
         size, link, block, count = len(heights) + 1, self.link, self.block, self.count
         count[:size] = 0
@@ -197,6 +202,7 @@ class Repairer(Part):
             spanning += self.fans[spanning, 0] != self.fans[spanning, 1]
 
         merges = self.sort_merges(heights, blocks, ceiling)
+        flat = spanning > 0 and self.flatness[0] > 0 and streams.uniform(stream) < self.flatness[0]
         done, batch, parts = 0, merges, blocks
         while done < merges:  # in batches that halve on failure, since most merges succeed
             batch = min(batch, merges - done)
@@ -206,7 +212,10 @@ class Repairer(Part):
             for i in self.merges[done : done + batch]:
                 left -= join(self.part, i, i + 1)
             left -= close(self.part, self.fans[:spanning])
-            if left > 1:
+            mixed = False
+            for i in range(blocks if flat else 0):
+                mixed |= self.home[find(self.part, i)] != self.home[i]
+            if left > 1 and not mixed:
                 done, batch, parts = done + batch, 2 * batch, left
             else:
                 for i in range(blocks):
@@ -220,6 +229,8 @@ class Repairer(Part):
         for i in range(blocks - 1):
             self.gap[i] = highest(heights, self.middle[i], self.middle[i + 1])
             top = max(top, self.gap[i])
+        for i in range(blocks - 1):
+            self.home[i + 1] = self.home[i] + (self.gap[i] == top)
         top = min(top, ceiling)
         starts = self.count  # a counting sort
         starts[:top] = 0

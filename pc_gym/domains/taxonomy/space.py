@@ -97,8 +97,8 @@ class TreeSpace(VersionSpace):
         if "committee" in vars(self):
             self.committee.checked = 0
 
-    def satisfy(self, trees: Forest, since: int, stream: Array) -> int:
-        if not self.repairer.repair(trees, self.feedback, since, stream):
+    def satisfy(self, trees: Forest, since: int, stream: Array, flatness: float = 0.0) -> int:
+        if not self.repairer.repair(trees, self.feedback, since, stream, flatness):
             raise Contradiction("no tree agrees with all the replies")
         return len(self.feedback.triplets)
 
@@ -114,7 +114,7 @@ class TreeSpace(VersionSpace):
 
     def central(self) -> bool:
         committee = self.committee
-        self.checked = self.satisfy(self.tree, self.checked, committee.stream)
+        self.checked = self.satisfy(self.tree, self.checked, committee.stream, committee.flatness)
         for focus in (self.focus, self.focus[:0]):
             committee.consensus.centre(self.tree, self.feedback.triplets, focus, 0.5, 24)
         return self._changed()
@@ -128,7 +128,9 @@ class TreeSpace(VersionSpace):
 
     def refresh(self) -> None:
         committee = self.committee
-        committee.checked = self.satisfy(committee.trees, committee.checked, committee.stream)
+        committee.checked = self.satisfy(
+            committee.trees, committee.checked, committee.stream, committee.flatness
+        )
         committee.stir(self.focus, self.unheard, self.panel)
         self.unheard = 0
 

@@ -11,6 +11,7 @@ from pc_gym.domains.taxonomy.domain import Taxonomies
 from pc_gym.domains.taxonomy.embedding import embed
 from pc_gym.domains.taxonomy.feedback import Feedback
 from pc_gym.domains.taxonomy.forest import Forest, draw_queries
+from pc_gym.domains.taxonomy.prior import MOST_TRUST
 from pc_gym.domains.taxonomy.space import TreeSpace
 from pc_gym.domains.taxonomy.target import ErrorSample
 from pc_gym.domains.taxonomy.tree import Tree
@@ -81,11 +82,11 @@ class TaughtSpace(TreeSpace):
         committee = Committee(self)
         if tree := self.begun_from:
             # Members that were all copies of one tree would claim a certainty they do not have.
-            committee.burn_in = min(6 * len(tree), 3000)
+            committee.owed = committee.instalment = min(6 * len(tree), 3000)
             binary_share = len(tree.groups()) / (len(tree) - 1)
             committee.prior.log_fan[0] = np.log(np.clip(3 * (1 / binary_share - 1), 0.05, 20))
         if self.draft:
-            committee.prior.log_trust[0] = np.log(20)
+            committee.prior.log_trust[0] = np.log(MOST_TRUST)
         return committee
 
     def relearn(self, replies: Iterable[Told]) -> None:
