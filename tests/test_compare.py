@@ -167,3 +167,25 @@ def test_bad_arguments_get_one_line(arguments, message, tmp_path):
     done = run("compare", *arguments.split(), cwd=tmp_path)
     assert done.returncode == 1 and message in done.stderr and done.stderr.count("\n") == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_the_suite_takes_a_users_agent(tmp_path):
+    (tmp_path / "mine.py").write_text("from pc_agents import ConsistentLearner as Agent")
+    done = run(
+        "compare",
+        "--suite",
+        "--agents",
+        "mine:Agent",
+        "--episodes",
+        2,
+        "--json",
+        "--out",
+        "out",
+        cwd=tmp_path,
+    )
+    tasks = json.loads(done.stdout)["tasks"]
+    assert len(tasks) == 11 and all(
+        len(task["agents"]["mine:Agent"]["rounds"]) == 2 for task in tasks.values()
+    )
+    assert {task["task"]["expert"] for task in tasks.values()} == {"glaring", "subtle", "random"}
+    assert "unresolved-64" in (tmp_path / "out" / "report.html").read_text("utf-8")

@@ -15,6 +15,8 @@ TASKS = [
     ("taxonomy", {"tree": lambda rng: random_tree(rng.integers(8, 15), rng)}),
     ("taxonomy", {"tree": lambda rng: random_tree(14, rng, 8), "query_size": 8}),
     ("taxonomy", {"items": 7, "query_size": 3}),
+    ("taxonomy", {"items": 3, "proposals": "designed", "committee_size": 33}),
+    ("taxonomy", {"items": 10, "query_size": 10, "committee_size": 2}),
 ]
 
 

@@ -273,14 +273,15 @@ def test_other_files_are_left_alone(content, message, tmp_path):
     assert (tmp_path / "file").read_bytes() == content
 
 
-def test_items_can_be_added_but_not_removed(tmp_path):
+@pytest.mark.parametrize("first", [4, 9])
+def test_items_can_be_added_but_not_removed(first, tmp_path):
     truth = small(2, 12)
-    with Teaching(truth.items[:9], tmp_path / "log", seed=0) as teaching:
+    with Teaching(truth.items[:first], tmp_path / "log", seed=0) as teaching:
         finish(teaching, truth)
     with pytest.raises(ValueError, match="not in the list: 'n00'"):
         Teaching(truth.items[1:], tmp_path / "log")
     with Teaching(truth.items, tmp_path / "log") as teaching:
-        assert teaching.tree.restrict(truth.items[:9]) == truth.restrict(truth.items[:9])
+        assert teaching.tree.restrict(truth.items[:first]) == truth.restrict(truth.items[:first])
         finish(teaching, truth)
         assert error(teaching.tree, truth) <= 0.1
 

@@ -92,7 +92,7 @@ def test_scores_match_a_fine_grid_of_targets(options):
                 stats.entropy(replies, base=5),
                 wrong.any(axis=1).mean(),
             )
-            assert scores == pytest.approx(expected, abs=2e-3)
+            assert scores == pytest.approx(expected, abs=4e-4)
         if "mu" not in options:
             errors = abs(targets - v) if options else 1 - (1 - abs(targets - v)) ** 4
             doubt = observation["progress"][pc_gym.PROGRESS.index("estimated_error")]

@@ -1,8 +1,7 @@
 """Runs agents on the same episodes of one task."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from pc_agents.results import Comparison, Result
 from pc_agents.roster import Entrant
 from pc_agents.task import MAX_EPISODES, MAX_SEED, Task, evaluation_seed, fingerprint
 from pc_agents.terminal import progress_bar
+from pc_agents.workers import Workers, workers
 from pc_gym.settings import make_settings, whole
 
 
@@ -64,7 +64,7 @@ def compare(
             settings = {"task": task.describe(), "episodes": episodes, "seed": seed}
             journal.begin({**settings, "inputs": fingerprint(task.options), "agents": policies})
         seeds = [evaluation_seed(seed, episode) for episode in range(episodes)]
-        with _workers(jobs, cluster) as parallel:
+        with workers(jobs, cluster) as parallel:
             results = {
                 entrant.name: _run(
                     entrant, task, envs[entrant.name], seeds, journal, parallel, progress
@@ -127,24 +127,6 @@ def _options_for(entrant: Entrant, task: Task) -> dict[str, Any]:
     return options
 
 
-@contextmanager
-def _workers(jobs: int, cluster: str | None) -> Iterator[joblib.Parallel]:
-    if cluster:
-        try:
-            import ray
-            from ray.util.joblib import register_ray
-        except ImportError:
-            raise ImportError(
-                "a cluster needs Ray: in the project's folder, pip install '.[cluster]'"
-            ) from None
-        ray.init(cluster, ignore_reinit_error=True, log_to_driver=False)
-        register_ray()
-        with joblib.parallel_config("ray"):
-            yield joblib.Parallel(jobs if jobs > 1 else -1, return_as="generator_unordered")
-    else:
-        yield joblib.Parallel(jobs, return_as="generator_unordered")
-
-
 def _play(batch: Batch, *arguments: Any) -> tuple[Batch, list[Episode]]:
     return batch, play(*arguments)
 
@@ -155,7 +137,7 @@ def _run(
     options: dict[str, Any],
     seeds: list[int],
     journal: Journal,
-    parallel: joblib.Parallel,
+    parallel: Workers,
     progress: bool,
 ) -> Result:
     size, replicas = batch_size(task.settings), range(len(entrant.factories))

@@ -12,7 +12,9 @@ from typing import Any
 
 import joblib
 
+from pc_gym.domains.taxonomy.tree import Tree
 from pc_gym.env import PartialCorrectionEnv
+from pc_gym.files.trees import is_file, split_choice
 from pc_gym.settings import SHARED, make_settings
 
 # A comparison's seeds lie above 2⁴⁰. Training takes seeds below 2³², as Stable-Baselines3 does.
@@ -67,6 +69,8 @@ class Task:
 
 
 def _name(value: Any) -> Any:
+    if isinstance(value, Tree):
+        return repr(value)
     if isinstance(value, Path):
         return str(value)
     if getattr(value, "shape", ()):
@@ -85,9 +89,11 @@ def fingerprint(value: Any) -> Any:
         return joblib.hash([fingerprint(part) for part in value])
     if isinstance(value, partial):
         return fingerprint([value.func, value.args, value.keywords])
-    if isinstance(value, str | Path) and len(str(value)) < 250 and Path(value).is_file():
-        with Path(value).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+    if isinstance(value, Tree):
+        return joblib.hash(value.to_newick())
+    if isinstance(value, str | Path) and is_file((chosen := split_choice(value))[0]):
+        with Path(chosen[0]).open("rb") as file:
+            return [hashlib.file_digest(file, "sha256").hexdigest(), chosen[1]]
     if isinstance(value, str | int | float | None):
         return value
     if hasattr(value, "get_parameters"):  # a Stable-Baselines3 model

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.domains.episodewise import EpisodewiseDomain, Target, VersionSpace
+from pc_gym.domains.episode import Target, VersionSpace
+from pc_gym.domains.episodewise import EpisodewiseDomain
 from pc_gym.domains.panel import Panel
 from pc_gym.protocol import ACCEPT, Array
 from pc_gym.settings import Settings, number, whole

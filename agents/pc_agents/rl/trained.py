@@ -1,5 +1,7 @@
 """An agent that plays a saved policy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,17 @@ from pc_gym.protocol import Array
 from pc_gym.wrappers import scores_only
 
 WEIGHTS = "weights/"
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """The network is so small that threads only slow it, and results would depend on them."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def load_weights(scorer: torch.nn.Module, policy: SavedPolicy) -> None:
@@ -40,7 +53,7 @@ class TrainedAgent(Agent):
         self.needs_rule = self.settings.stop == "certified" and not trained_to_certify
 
     def act(self, observations: Observations, counters: Array) -> Array:
-        with torch.inference_mode():
+        with torch.inference_mode(), one_thread():
             values, _ = self.scorer(torch.from_numpy(scores_only(observations)).contiguous())
         actions: Array = values.numpy().argmax(axis=1)
         if not self.needs_rule:

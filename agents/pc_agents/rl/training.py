@@ -1,8 +1,8 @@
 """Trains a `CandidatePolicy`, with checkpoints that survive an interruption."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from pc_agents.journal import refuse_changes
 from pc_agents.policy_files import ALGORITHMS, SavedPolicy
 from pc_agents.rl.policy import CandidatePolicy
 from pc_agents.rl.recipes import recipe
-from pc_agents.rl.trained import WEIGHTS, load_weights
+from pc_agents.rl.trained import WEIGHTS, load_weights, one_thread
 from pc_agents.rl.vec_env import NativeVecEnv
 from pc_agents.task import MAX_SEED, Task, fingerprint
 from pc_agents.terminal import progress_bar
@@ -55,7 +55,7 @@ def train(
         "shaping": shaping,
     }
     with ExitStack() as stack:
-        stack.enter_context(_one_thread())
+        stack.enter_context(one_thread())
         folder = None if out is None else Path(out)
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
@@ -92,17 +92,6 @@ def train(
         finally:
             policy = snapshot()
     return policy
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """The network is so small that threads only slow it, and results would depend on them."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _earlier_work(

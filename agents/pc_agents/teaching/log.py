@@ -140,6 +140,7 @@ class Log:
             raise ValueError(f"{reply.kind!r} with {items!r} is no reply to that tree")
         if set(shown.items) - set(self.items) or reply.number in self.replies:
             raise ValueError("it names an unknown item, or repeats a number")
+        whole("the number of items shown", len(shown), 3, 6)
         self.replies[whole("number", reply.number, 1, 10**9)] = reply
         if reply.blind:
             verdict = np.array([ACCEPT if reply.kind == "accept" else SKIP], np.int32)

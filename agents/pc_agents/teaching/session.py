@@ -78,9 +78,7 @@ class Teaching:
                 log.epsilon if epsilon is None else epsilon,
                 log.delta if delta is None else delta,
             )
-            self._build(
-                Taught(self.items, table, draft, None if new_draft else log.tree, None), agent
-            )
+            self._build(Taught(self.items, table, draft, None if new_draft else log.tree), agent)
             if new_draft or (self.items, self.epsilon, self.delta) != (
                 log.items,
                 log.epsilon,
@@ -165,7 +163,8 @@ class Teaching:
 
     def _choose(self) -> int:
         certificate, again, self._again = self._learner.certificate, self._again, None
-        if again:  # it has been seen, so it is no blind draw this time
+        if again and len(again) == self._space.query_size:
+            # It has been seen, so it is no blind draw this time.
             self._spaces.offer(0, [again.items] * self._game.settings.candidates)
             return action(1, CENTRAL)
         columns = self._game.layout.columns(1)

@@ -9,6 +9,7 @@ import numpy as np
 from pc_gym.protocol import Array
 
 MAX_ANSWERS = 2**29  # in the whole array
+MAX_CELLS = 2**20  # queries × components
 MAX_DISTINCT = 256
 
 
@@ -53,8 +54,11 @@ def read_answers(source: Any) -> tuple[Array, Array]:
         raise ValueError(
             f"answers has shape {given.shape}; it must be hypotheses x queries x components"
         )
-    if given.size > MAX_ANSWERS:
-        raise ValueError(f"answers holds {given.size:,} numbers, over the limit of {MAX_ANSWERS:,}")
+    if given.size > MAX_ANSWERS or given[0].size > MAX_CELLS:
+        raise ValueError(
+            f"answers of shape {given.shape} is over the limit of {MAX_ANSWERS:,} numbers,"
+            f" or of {MAX_CELLS:,} for each hypothesis"
+        )
     if given.dtype.kind not in "biuf":
         raise ValueError(f"answers has type {given.dtype}; it must hold whole numbers")
     rows = math.ceil(2**20 / given[0].size)  # at a time, so that no copy is as large as the whole

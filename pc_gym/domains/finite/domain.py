@@ -8,7 +8,8 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.domains.base import read_weights
-from pc_gym.domains.episodewise import EpisodewiseDomain, Target, VersionSpace
+from pc_gym.domains.episode import Target, VersionSpace
+from pc_gym.domains.episodewise import EpisodewiseDomain
 from pc_gym.domains.finite import classes
 from pc_gym.domains.finite.table import Table, list_members
 from pc_gym.domains.panel import Panel

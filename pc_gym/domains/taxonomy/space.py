@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.domains.episodewise import VersionSpace
+from pc_gym.domains.episode import VersionSpace
 from pc_gym.domains.taxonomy.committee import Committee
 from pc_gym.domains.taxonomy.compaction import drop_implied
 from pc_gym.domains.taxonomy.feedback import END, Feedback

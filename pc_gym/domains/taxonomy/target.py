@@ -8,7 +8,7 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.compiled import Part, index, kernel
-from pc_gym.domains.episodewise import Target
+from pc_gym.domains.episode import Target
 from pc_gym.domains.panel import Panel
 from pc_gym.domains.taxonomy.forest import Forest, answer, draw_queries
 from pc_gym.domains.taxonomy.space import TreeSpace

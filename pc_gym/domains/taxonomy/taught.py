@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import combinations
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from pc_gym.domains.taxonomy.target import ErrorSample
 from pc_gym.domains.taxonomy.tree import Tree
 from pc_gym.files.columns import Column
 from pc_gym.files.features import Features
-from pc_gym.protocol import Array
+from pc_gym.protocol import ACCEPT, Array
 from pc_gym.settings import Settings
 
 Told = tuple[Array, Array, int, int]  # the arguments of `record`
@@ -40,9 +40,8 @@ class Taught(Taxonomies):
         features: Features | None,
         draft: Tree | None,
         start: Tree | None,
-        query_size: Any,
     ) -> None:
-        super().__init__(tree=Tree.from_nested(list(items)), query_size=query_size)
+        super().__init__(tree=Tree.from_nested(list(items)))
         self.names, self.draft, self.start = self.trees[0].items, draft, start or draft
         self.columns = features.columns(self.names) if features else []
         if draft:
@@ -159,7 +158,13 @@ class TaughtSpace(TreeSpace):
 
 
 def _fill(feedback: Feedback, replies: Iterable[Told]) -> None:
-    for reply in replies:
+    for query, shown, component, answer in replies:
         if feedback.is_full():
             feedback.grow()
-        feedback.record(*reply)
+        if len(query) == len(feedback.size):
+            feedback.record(query, shown, component, answer)
+            continue
+        # It was asked when there were too few items for a whole query.
+        for j, triplet in enumerate(combinations(query.tolist(), 3)):
+            if component in (ACCEPT, j):
+                feedback.add(*triplet, answer if component == j else int(shown[j]))

@@ -44,10 +44,9 @@ def _surprise(p: Any) -> Any:
     """−p·log₂p to within 2e-5, from the bits of p: a call to `log` would stop vectorisation."""
     bits = f32(p).view(np.int32)
     m = np.int32(bits & 0x7FFFFF | 0x3F800000).view(f32) - f32(1)
-    series = f32(0.41177041) + m * (f32(-0.18983244) + m * f32(0.04400469))
-    log2 = f32(np.int32((bits >> 23) - 127)) + m * (
-        f32(1.44191704) + m * (f32(-0.70909642) + m * series)
-    )
+    tail = f32(0.4152410) + m * (f32(-0.1935104) + m * f32(0.0452655))
+    fraction = m * (f32(1.4418798) + m * (f32(-0.7088639) + m * tail))  # a fit to log₂(1 + m)
+    log2 = f32(np.int32((bits >> 23) - 127)) + fraction
     return -p * log2
 
 
@@ -116,10 +115,8 @@ class Intervals(Part):
         for j in range(len(self.query)):
             for e in range(len(playing)):
                 x, corrected = self.query[j, e], component[e] == np.int32(j)
-                revealed, positive = (
-                    corrected | (component[e] == ACCEPT),
-                    (x > self.shown[e]) ^ corrected,
-                )
+                revealed = corrected | (component[e] == ACCEPT)
+                positive = (x > self.shown[e]) ^ corrected
                 below[e] = max(below[e], x if revealed & ~positive else f32(0))
                 above[e] = min(above[e], x if revealed & positive else f32(2))
         for e in range(len(playing)):

@@ -1,0 +1,42 @@
+"""Where batches of episodes run: here, in other processes, or on a Ray cluster."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import joblib
+
+Workers = Callable[[Iterator[Any]], Iterator[Any]]  # from joblib's calls to results, as they end
+
+
+@contextmanager
+def workers(jobs: int, cluster: str | None) -> Iterator[Workers]:
+    if not cluster:
+        yield joblib.Parallel(jobs, return_as="generator_unordered")
+        return
+    _join(cluster)
+    with joblib.parallel_config("ray"), joblib.Parallel(jobs if jobs > 1 else -1) as parallel:
+        wave = 4 * joblib.effective_n_jobs(parallel.n_jobs)
+
+        def in_waves(calls: Iterator[Any]) -> Iterator[Any]:
+            """Ray's backend returns only whole lists, and finished work must reach the journal."""
+            while some := list(islice(calls, wave)):
+                yield from parallel(some)
+
+        yield in_waves
+
+
+def _join(address: str) -> None:
+    try:
+        import ray
+        from ray.util.joblib import register_ray
+    except ImportError:
+        raise ImportError(
+            "a cluster needs Ray: in the project's folder, pip install '.[cluster]'"
+        ) from None
+    try:
+        ray.init(address, ignore_reinit_error=True, log_to_driver=False)
+    except (ConnectionError, ray.exceptions.RayError) as error:
+        raise ConnectionError(f"cannot join the Ray cluster at {address}: {error}") from error
+    register_ray()
