@@ -12,7 +12,7 @@ from pc_gym.protocol import ACCEPT, BLIND, CENTRAL, HOLD, SCORES, Array
 from pc_gym.settings import Settings, number
 
 SCORE_ROWS = len(SCORES)
-TILE = 512  # episodes whose scores fit in the fastest cache
+TILE = 1024  # episodes whose scores fit in the fastest cache
 JUST_BELOW = 1 - 2.0**-53  # x times this is the float before x
 
 
