@@ -1,8 +1,8 @@
 """What the subcommands share: the environment's options, and where output goes."""
 
+import secrets
 import time
 from collections.abc import Callable
-from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -69,10 +69,8 @@ def _number_if_possible(text: str) -> int | float | str:
 
 
 def fresh_folder(purpose: str) -> Path:
-    """A folder under `runs` that does not exist yet."""
-    stem = f"{purpose}-{time.strftime('%Y%m%d-%H%M%S')}"
-    folders = (Path("runs", f"{stem}-{n}" if n else stem) for n in count())
-    return next(folder for folder in folders if not folder.exists())
+    """A new folder's name, which runs begun in the same second do not share."""
+    return Path("runs", f"{purpose}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}")
 
 
 def announce_compiling() -> None:
