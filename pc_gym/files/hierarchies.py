@@ -67,7 +67,9 @@ def from_lines(lines: Iterable[str], spaced: bool) -> Tree:
 
 
 def from_table(table: Table) -> Tree:
-    parent = next((j for j, name in enumerate(table.header) if "parent" in name.casefold()), None)
+    parent = next(
+        (j for j, name in enumerate(table.header) if re.search(r"(?i)(?<![a-z])parent", name)), None
+    )
     if parent is not None and len(table.header) > 1:
         return _from_edges(table, parent)
     for j, name in enumerate(table.header):
