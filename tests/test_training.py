@@ -129,3 +129,8 @@ def test_shaping_telescopes():
         _, reward, done, _, _ = env.step(2)
         bonuses.append(reward + 1)
     assert np.polyval(bonuses[::-1], 0.9) == pytest.approx(2 * np.log2(start / 0.0025))
+
+
+def test_a_shipped_policy_certifies_as_soon_as_info_gain():
+    results = pc_agents.compare("info-gain,ppo", stop="certified", episodes=250)
+    assert results.ratio("ppo", "info-gain") > 0.9

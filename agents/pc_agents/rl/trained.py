@@ -5,13 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from pc_agents.agent import Agent, Observations
 from pc_agents.choosers import certify_when_sure
 from pc_agents.policy_files import SHIPPED, SavedPolicy
 from pc_agents.rl.policy import Scorer
-from pc_gym.protocol import Array
+from pc_gym.protocol import UPDATES, Array
 from pc_gym.wrappers import scores_only
 
 WEIGHTS = "weights/"
@@ -55,7 +56,9 @@ class TrainedAgent(Agent):
     def act(self, observations: Observations, counters: Array) -> Array:
         with torch.inference_mode(), one_thread():
             values, _ = self.scorer(torch.from_numpy(scores_only(observations)).contiguous())
-        actions: Array = values.numpy().argmax(axis=1)
         if not self.needs_rule:
-            return actions
+            return np.asarray(values.numpy().argmax(axis=1))
+        # The policy never met doubt below ε in training, so the rule alone says when to go blind.
+        first = UPDATES if self.settings.candidates else 0
+        actions = first + values.numpy()[:, first:].argmax(axis=1)
         return certify_when_sure(observations, actions, counters[:, 0], self.settings.epsilon)
