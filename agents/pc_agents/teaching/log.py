@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pc_agents.task import MAX_SEED
 from pc_agents.teaching.replies import KINDS, Reply
 from pc_gym.certificate import Certificate
 from pc_gym.domains.taxonomy.tree import Tree, check_names
@@ -38,7 +39,7 @@ class Log:
     """What the events so far amount to. With no path, they are kept only in memory."""
 
     def __init__(self, path: Path | None, seed: int | None) -> None:
-        self.path, self.seed = path, secrets.randbelow(2**31) if seed is None else seed
+        self.path, self.seed = path, secrets.randbelow(MAX_SEED + 1) if seed is None else seed
         self.replies: dict[int, Reply] = {}
         self.withdrawn: set[int] = set()
         self.items: tuple[str, ...] = ()
@@ -71,7 +72,7 @@ class Log:
                 raise ValueError(
                     f"{self.path} has format {header.get('format')!r}; this version reads {FORMAT}"
                 )
-            self.seed = whole("seed", header.get("seed"), 0, 2**31 - 1)
+            self.seed = whole("seed", header.get("seed"), 0, MAX_SEED)
             self.lacks_line_end = not first.endswith(b"\n")
             for line, text in enumerate(file, 2):
                 event, ended = _parse(text), text.endswith(b"\n")

@@ -11,6 +11,7 @@ import numpy as np
 
 from pc_agents import roster
 from pc_agents.agent import scores
+from pc_agents.task import MAX_SEED
 from pc_agents.teaching.log import Log, encode_tree
 from pc_agents.teaching.naming import name_groups
 from pc_agents.teaching.replies import Conflict, Reply, minimal_conflict
@@ -65,7 +66,7 @@ class Teaching:
                 if not Path(session).parent.is_dir() or Path(session).is_dir():
                     raise ValueError(f"{session} must be a file in a folder that exists")
                 stack.enter_context(claim(Path(session)))
-            seed = seed if seed is None else whole("seed", seed, 0, 2**31 - 1)
+            seed = seed if seed is None else whole("seed", seed, 0, MAX_SEED)
             self._log = log = Log(None if session is None else Path(session), seed)
             if lost := sorted(set(log.items) - set(self.items)):
                 raise ValueError(
@@ -170,9 +171,8 @@ class Teaching:
         columns = self._game.layout.columns(1)
         self._learner.observe(self._everyone, columns)
         seen = self._game.layout.split(columns)
-        if certificate.certified[
-            0
-        ]:  # go on looking for mistakes, and change nothing until one shows
+        if certificate.certified[0]:
+            # Go on looking for mistakes, and change nothing until one shows.
             return action(1 + int(scores(seen, "information").argmax()), REPAIR)
         starts = np.array([self._state is None])
         actions, self._state = self._agent.predict(seen, self._state, starts, True)
@@ -204,9 +204,8 @@ class Teaching:
             space.rest(self._spaces.query[0])
         try:
             self._learner.tell(verdict, self._everyone)
-            if (
-                space.contradicted
-            ):  # `tell` holds a certified hypothesis; here the person's word wins
+            if space.contradicted:
+                # `tell` holds a certified hypothesis; here the person's word wins.
                 self._spaces.update(np.array([REPAIR], np.int32), tally.changed)
                 self._changed()
         except Contradiction:

@@ -90,6 +90,17 @@ class Forest(Part):
         self.met = np.zeros((len(self.shape.pairs), trees), np.int32)
         self.mark = np.zeros(items + 1, np.int64)
 
+    @classmethod
+    def of(cls, order: Array, heights: Array, query_size: int) -> "Forest":
+        """A forest of one tree."""
+        forest = cls(len(order), 1, query_size)
+        forest.plant(0, order, heights)
+        return forest
+
+    def flat(self, t: int) -> tuple[Array, Array]:
+        """A tree's order and heights, as `plant` takes them."""
+        return self.order[t], self.table[t, 0, :-1]
+
     def plant(self, t: int, order: Array, heights: Array) -> None:
         """Set a tree. Heights are any small integers that grow towards the root."""
         self.order[t], self.table[t, 0, :-1] = order, heights

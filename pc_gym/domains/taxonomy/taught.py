@@ -100,35 +100,26 @@ class TaughtSpace(TreeSpace):
         """Whether any tree agrees with these replies."""
         feedback = Feedback(len(self.names), self.query_size, self.settings.domain.components)
         _fill(feedback, replies)
-        return self.repairer.repair(
-            self._copy(self.tree.order[0], self.tree.table[0, 0, :-1]), feedback, 0, self.stream
-        )
-
-    def _copy(self, order: Array, heights: Array) -> Forest:
-        forest = Forest(len(self.names), 1, self.query_size)
-        forest.plant(0, order, heights)
-        return forest
+        tree = Forest.of(*self.tree.flat(0), self.query_size)
+        return self.repairer.repair(tree, feedback, 0, self.stream)
 
     @cached_property
     def _against_draft(self) -> ErrorSample:
         assert self.draft
         queries = np.empty((max(2000, 4 * len(self.names)), self.query_size), np.int16)
         draw_queries(self.stream, len(self.names), queries)
-        return ErrorSample(self._copy(self.draft.order, self.draft.height), queries)
+        return ErrorSample(Forest.of(self.draft.order, self.draft.height, self.query_size), queries)
 
     def repair(self) -> bool:
         """With a draft, take whichever of several repairs is nearest to it."""
         if not self.draft:
             return super().repair()
-        starts = [
-            (self.draft.order, self.draft.height),
-            (self.tree.order[0], self.tree.table[0, 0, :-1]),
-        ]
-        tries = [self._copy(*starts[i % 2]) for i in range(TRIES)]
+        starts = [(self.draft.order, self.draft.height), self.tree.flat(0)]
+        tries = [Forest.of(*starts[i % 2], self.query_size) for i in range(TRIES)]
         for tree in tries:
             self.checked = self.satisfy(tree, 0, self.stream)
         best = min(tries, key=lambda tree: self._against_draft.errors(tree, False)[1])
-        self.tree.plant(0, best.order[0], best.table[0, 0, :-1])
+        self.tree.plant(0, *best.flat(0))
         return self._changed()
 
     def central(self) -> bool:

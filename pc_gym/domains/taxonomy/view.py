@@ -38,12 +38,8 @@ class ConsistentTrees:
         return [trees.tree(member, self.items) for member in range(len(trees.order))]
 
     def _forest(self, tree: Any) -> Forest:
-        given, forest = (
-            as_tree(tree, self.items),
-            Forest(len(self.items), 1, self._space.query_size),
-        )
-        forest.plant(0, given.order, given.height)
-        return forest
+        given = as_tree(tree, self.items)
+        return Forest.of(given.order, given.height, self._space.query_size)
 
     def __contains__(self, tree: Any) -> bool:
         return self._space.feedback.first_violated(self._forest(tree), 0, 0) == END
