@@ -16,7 +16,7 @@ from pc_agents import Conflict, Teaching
 from pc_gym import Tree
 
 ANIMALS = pc_gym.read_tree("animals")
-FIXTURE = ROOT / "tests" / "fixtures" / "session-format-1.jsonl"
+FIXTURE = ROOT / "tests" / "fixtures" / "release-0.1.0" / "session.jsonl"
 
 
 def mistakes(shown, truth):
