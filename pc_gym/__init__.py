@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from pc_gym.files.export import write_tree
     from pc_gym.files.trees import read_tree
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = [
     "IDS",
     "PROGRESS",
@@ -51,6 +51,10 @@ def __getattr__(name: str) -> Any:
     if name == "theory":
         return import_module("pc_gym.theory")
     raise AttributeError(f"module 'pc_gym' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__, "theory"})
 
 
 for _domain, _id in IDS.items():

@@ -18,12 +18,10 @@ from numba.core.serialize import dumps
 
 
 def hash_sources(package: Path) -> str:
-    """A digest of every file that defines a kernel or a constant that kernels read."""
+    """A digest of the whole package: a kernel may read a constant from any of its files."""
     digest = hashlib.sha256(numba.__version__.encode())
     for path in sorted(package.rglob("*.py")):
-        source = path.read_bytes()
-        if b"pc_gym.compiled" in source or path.name in ("compiled.py", "protocol.py"):
-            digest.update(source)
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:12]
 
 
@@ -42,7 +40,7 @@ class _Files:
         return self.folder / f"{self.kernel}.{SOURCES}.{signature}.kernel"
 
     def load(self, key: object) -> Any:
-        with suppress(FileNotFoundError):
+        with suppress(Exception):  # missing or damaged, so it is compiled again
             return pickle.loads(self._path(key).read_bytes())
         while before_first_compile:
             before_first_compile.pop()()

@@ -1,7 +1,7 @@
 """Runs users' own `repair`, `central`, `proposals` and `expert` functions inside the round."""
 
+import copy
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -15,11 +15,14 @@ from pc_gym.settings import Settings
 def round_of(settings: Settings, spaces: VersionSpaces, reply: Reply, e: int) -> Round:
     """The exchange just made, as users see it."""
     query, shown = spaces.question(e)
-    shown.flags.writeable = False
     if reply.component[e] < 0:
         return Round(query, shown, None, None)
     component = settings.domain.components_of(query)[reply.component[e]]
-    return Round(query, shown, component, int(settings.domain.label(reply.answer[e])))
+    return Round(query, shown, component, settings.domain.label(reply.answer[[e]]).item())
+
+
+def _copied(last: Round) -> Round:
+    return last._replace(query=copy.deepcopy(last.query), shown=last.shown.copy())
 
 
 class LearnerView:
@@ -39,7 +42,7 @@ class LearnerView:
 
     @property
     def history(self) -> tuple[Round, ...]:
-        return tuple(self._history)
+        return tuple(map(_copied, self._history))
 
     @property
     def candidates(self) -> int:
@@ -135,10 +138,17 @@ def read_choice(choice: Any, wrong: Array, components: Sequence[Any]) -> Array:
     """The chance of correcting each component, from whatever a user's expert returned."""
     chances = np.zeros(len(components))
     values = np.asarray(choice)
+    # Whole numbers that repeat, such as [0, 1, 0], cannot be a list of components.
+    lists_components = values.dtype.kind in "iu" and len(np.unique(values)) == values.size
     if values.dtype.kind == "U":
         chances[[j for j in wrong if set(np.ravel(components[j])) == set(values.flat)]] = 1
-    elif values.ndim == 0 and isinstance(values.item(), Integral):
-        chances[wrong] = wrong == values
+    elif lists_components and values.size == 1:
+        chances[wrong] = wrong == values.item()
+    elif lists_components:
+        raise ValueError(
+            f"the expert returned {choice!r}, but may correct only one component: return one of"
+            f" {wrong.tolist()}, or write probabilities as floats"
+        )
     elif values.dtype.kind in "fiub" and values.shape == wrong.shape:
         chances[wrong] = values
     elif values.dtype.kind in "fiub" and values.shape == chances.shape:

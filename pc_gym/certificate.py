@@ -17,7 +17,8 @@ def trial_length(trial: int, epsilon: float, delta: float) -> int:
 
     A hypothesis with err > ε survives them with chance at most δ / m(m+1), which sums to δ.
     """
-    return math.ceil(math.log(trial * (trial + 1.0) / delta) / -math.log1p(-epsilon))
+    evidence = math.log(trial * (trial + 1.0)) - math.log(delta)  # a quotient could overflow
+    return math.ceil(evidence / -math.log1p(-epsilon))
 
 
 class Certificate(Part):

@@ -5,6 +5,7 @@ Kernels see it as a pointer to a table of those fields. They may write into its 
 rebind a field. The Python object owns the memory, so kernels count no references.
 """
 
+import inspect
 import math
 import struct
 from collections.abc import Callable
@@ -43,8 +44,13 @@ def kernel(function: F, **options: Any) -> F:
     return cast(F, dispatcher)
 
 
+def vector_kernel(function: F) -> F:
+    """A kernel that meets no NaN, which lets `min` and `max` use vector instructions."""
+    return kernel(function, fastmath={"nsz", "nnan"})
+
+
 def loose_kernel(function: F) -> F:
-    """A kernel whose sums may be reordered, which lets them use vector instructions."""
+    """A kernel whose sums may be reordered, for speed. Its last bits depend on the processor."""
     return kernel(function, fastmath={"reassoc", "nsz", "nnan", "contract"})
 
 
@@ -77,7 +83,7 @@ def fused(method: F) -> F:
 @cache
 def _field_names(cls: type) -> tuple[str, ...]:
     bases = reversed(cls.__mro__[: cls.__mro__.index(Part)])
-    return tuple(dict.fromkeys(n for b in bases for n in vars(b).get("__annotations__", ())))
+    return tuple(dict.fromkeys(n for b in bases for n in inspect.get_annotations(b)))
 
 
 class Part:

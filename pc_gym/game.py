@@ -13,6 +13,9 @@ from pc_gym.learner import Learner, Tally
 from pc_gym.protocol import TOLERANCE, UPDATES, Array, Round
 from pc_gym.settings import Settings, refuse_unknown
 
+MAX_BATCH_BYTES = 2**32
+ROUND_BYTES = 200  # the counters of one episode
+
 Summary = tuple[bool, bool, float, float, bool, int, int, bool, bool]
 
 
@@ -22,6 +25,23 @@ def _all_below(actions: Array, bound: int) -> bool:
     for e in range(len(actions)):
         largest = max(largest, np.uint64(actions[e]))  # a negative one wraps to a huge one
     return bool(largest < np.uint64(bound))
+
+
+def episode_bytes(settings: Settings) -> int:
+    """About how much memory each environment of a batch needs."""
+    observations = 3 * 4 * Layout(settings).size  # a caller may still hold the last two
+    spaces = 10 * Layout(settings).size  # the batch's bounds
+    return ROUND_BYTES + observations + spaces + settings.domain.episode_bytes(settings)
+
+
+def _check_memory(settings: Settings, episodes: int) -> None:
+    each = episode_bytes(settings)
+    if each * episodes > MAX_BATCH_BYTES:
+        raise ValueError(
+            f"{episodes:,} environments would hold {each * episodes / 2**30:,.1f} GB, which is"
+            f" over the limit of {MAX_BATCH_BYTES // 2**30} GB; at most"
+            f" {MAX_BATCH_BYTES // each:,} fit. Lower num_envs, candidates or committee_size"
+        )
 
 
 class Referee(Part):
@@ -101,7 +121,7 @@ class Game(Part):
 
     def __init__(self, settings: Settings, episodes: int, restart: bool = False) -> None:
         self.settings, self.layout, self.episodes = settings, Layout(settings), episodes
-        self.layout.check(episodes)
+        _check_memory(settings, episodes)
         self.action_count = UPDATES * (settings.candidates + 1)
         spaces = settings.domain.version_spaces(settings, episodes)
         experts = settings.domain.experts(settings, spaces)
@@ -132,12 +152,17 @@ class Game(Part):
         """Draw the key from which all later episodes in place `e` derive."""
         self.referee.key[e], self.referee.episode[e] = rng.integers(2**63), 0
 
+    def configure(self, e: int, options: dict[str, Any]) -> None:
+        """Apply the options of `reset` to the next episode in place `e`."""
+        refuse_unknown(options, ["target"], "reset")
+        if options.get("target") is not None:
+            self.experts.pin(e, options["target"])
+
     def reset(self, mask: Array, options: dict[str, Any] | None, out: Array) -> Summary:
         """Begin new episodes under `mask`, and leave the others as they are."""
-        refuse_unknown(options or {}, ["target"], "reset")
-        if options and options["target"] is not None:
+        if options:
             for e in np.flatnonzero(mask).tolist():
-                self.experts.pin(e, options["target"])
+                self.configure(e, options)
         referee = self.referee
         playing, starting = referee.playing & ~mask, referee.starting & ~mask
         referee.playing[:], referee.starting[:] = False, mask

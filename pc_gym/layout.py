@@ -10,8 +10,6 @@ from pc_gym.compiled import aligned
 from pc_gym.protocol import PROGRESS, SCORES, Array
 from pc_gym.settings import Settings
 
-MAX_BATCH_NUMBERS = 2**28  # 1 GB of float32
-
 
 class Layout:
     def __init__(self, settings: Settings) -> None:
@@ -33,14 +31,6 @@ class Layout:
         return spaces.Dict(
             {k: spaces.Box(0, 1, (r.stop - r.start,), np.float32) for k, r in self.rows.items()}
         )
-
-    def check(self, episodes: int) -> None:
-        """Refuse a batch whose observations would not fit in memory."""
-        if self.size * episodes > MAX_BATCH_NUMBERS:
-            raise ValueError(
-                f"{episodes:,} observations of {self.size:,} numbers are over the limit of"
-                f" {MAX_BATCH_NUMBERS:,}; lower num_envs, candidates or committee_size"
-            )
 
     def columns(self, episodes: int) -> Array:
         columns: Array = aligned((self.size, episodes), np.float32, np.empty)

@@ -72,8 +72,9 @@ def draw_answers(last: Round, figure: "Figure") -> None:
         colour = CORRECTED if j == last.component else SHOWN
         box = {"boxstyle": "round", "facecolor": "white", "edgecolor": colour}
         axes.text(j, 0.85, str(j), ha="center", color=FAINT, size=size / 2)
-        axes.text(j, 0.65, str(answer), ha="center", color=colour, size=size, bbox=box)
+        style: dict[str, Any] = {"ha": "center", "color": colour, "parse_math": False}
+        axes.text(j, 0.65, printable(answer), size=size, bbox=box, **style)
         if j == last.component:
             arrow = {"arrowstyle": "->", "color": colour}
-            label = f"should be {last.answer}"
-            axes.annotate(label, (j, 0.57), (j, 0.25), ha="center", color=colour, arrowprops=arrow)
+            label = f"should be {printable(last.answer)}"
+            axes.annotate(label, (j, 0.57), (j, 0.25), arrowprops=arrow, **style)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MAX_CANDIDATES = 1024
 MAX_COMMITTEE = 1024
 MAX_ROUNDS = 10**12
+MAX_ERROR_SAMPLE = 2000  # each episode stores these; further ones are drawn when needed
 
 DOMAINS = {"threshold": "Thresholds", "taxonomy": "Taxonomies", "finite": "FiniteClass"}
 
@@ -86,8 +87,12 @@ class Settings:
 
     @property
     def error_sample(self) -> int:
-        """How many queries measure the true error where it cannot be computed."""
-        return math.ceil(100 / (self.epsilon or self.domain.default_epsilon))
+        """How many queries first measure the true error, where it cannot be computed."""
+        return min(self.queries_for_mistakes(100), MAX_ERROR_SAMPLE)
+
+    def queries_for_mistakes(self, mistakes: int) -> int:
+        """How many random queries show that many mistakes, at an error of ε."""
+        return math.ceil(mistakes / (self.epsilon or self.domain.default_epsilon))
 
     @property
     def theorem_rounds(self) -> int:

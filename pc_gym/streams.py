@@ -10,6 +10,7 @@ from pc_gym.compiled import i64, kernel
 from pc_gym.protocol import Array
 
 TARGET, START, BLIND_DRAWS, CANDIDATES, EXPERT, REPAIRS, COMMITTEE, ERROR_SAMPLE = range(8)
+MORE_SAMPLES = 8
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The native Gymnasium vector environment: the same round over many episodes."""
 
+import copy
 from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
@@ -17,6 +18,8 @@ from pc_gym.protocol import Array
 from pc_gym.settings import MAX_ROUNDS, make_settings, one_of, whole
 
 MAX_ENVS = 2**20
+# As with `gym.make`, these keep every frame since the last reset or render.
+LIST_MODES = {"ansi_list": "ansi", "rgb_array_list": "rgb_array"}
 
 
 class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
@@ -28,14 +31,15 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
+        disable_env_checker: bool | None = None,  # as `gym.make` takes it; a batch has no checker
         **options: Any,
     ) -> None:
-        one_of("render_mode", render_mode, [None, *METADATA["render_modes"]])
+        one_of("render_mode", render_mode, [None, *METADATA["render_modes"], *LIST_MODES])
         if not isinstance(autoreset_mode, AutoresetMode):
             one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self.num_envs, self.render_mode = whole("num_envs", num_envs, 1, MAX_ENVS), render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
-        self.metadata = {**METADATA, "autoreset_mode": self.autoreset_mode}
+        self.metadata = {**copy.deepcopy(METADATA), "autoreset_mode": self.autoreset_mode}
         self.settings = make_settings(**options)
         restart = self.autoreset_mode is AutoresetMode.NEXT_STEP
         self.game = Game(self.settings, self.num_envs, restart)
@@ -50,6 +54,7 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._keyed = np.zeros(self.num_envs, bool)
         self._ready = False
+        self._frames: dict[int, list[Any]] = {}
         referee, tally = self.game.referee, self.game.learner.tally
         self.info = {
             "error": referee.error,
@@ -81,6 +86,7 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
         columns = self.game.layout.columns(self.num_envs)
         self.game.reset(mask, options, columns)
         self._ready = True
+        self._collect_frames(mask)
         return self.game.layout.split(columns), self._masked_info(mask)
 
     def _seed(self, seed: Any, mask: Array) -> None:
@@ -120,6 +126,7 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
         info.update(zip(self._mask_names, self._everyone.copy(), strict=True), **final)
         if self.render_mode == "human":
             self.render()
+        self._collect_frames(self._everyone[0])
         return game.layout.split(columns), reward, terminated, truncated, info
 
     def _restart(self, ended: Array, columns: Array) -> dict[str, Any]:
@@ -136,5 +143,17 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
         info = {name: values * mask for name, values in self.info.items()}
         return info | {name: mask.copy() for name in self._mask_names}
 
+    def _collect_frames(self, mask: Array) -> None:
+        if self.render_mode not in LIST_MODES:
+            return
+        for e in np.flatnonzero(mask).tolist():
+            earlier = self._frames.get(e, []) if self.info["rounds"][e] else []
+            self._frames[e] = [
+                *earlier,
+                rendering.render(self.game, e, LIST_MODES[self.render_mode]),
+            ]
+
     def render(self) -> tuple[Any, ...]:
+        if self.render_mode in LIST_MODES:
+            return tuple(self._frames.pop(e, []) for e in range(self.num_envs))
         return tuple(rendering.render(self.game, e, self.render_mode) for e in range(self.num_envs))

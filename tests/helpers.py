@@ -14,6 +14,7 @@ import pc_gym
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("pc-gym"))
+RELEASED = ROOT / "tests" / "fixtures" / "release-0.1.0"
 SMALL = {"threshold": {}, "taxonomy": {"items": 12}, "finite": {}}
 DOMAINS = list(pc_gym.IDS)
 

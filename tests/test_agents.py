@@ -10,6 +10,7 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.evaluation import evaluate_policy
 
 import pc_agents
+import pc_gym
 from pc_agents.choosers import edge_counts
 
 
@@ -102,3 +103,22 @@ def test_a_chooser_draws_blind_when_sure_and_chooses_again_when_corrected(domain
         assert infos[-1]["certified"] and actions[0] > 2 and set(actions[-72:]) == {1}
         for action, info, following in zip(actions, infos, actions[1:], strict=False):
             assert action > 2 or (following == 1) == info["accepted"]
+
+
+def test_sqbc_ignores_the_last_bits_of_scores():
+    env = gym.make_vec("PartialCorrection-v0", 250)
+    observation, _ = env.reset(seed=0)
+    nudged = {**observation, "scores": np.nextafter(observation["scores"], np.float32(0))}
+    agent = pc_agents.SQBC(env)
+    assert agent.predict(observation)[0].tolist() == agent.predict(nudged)[0].tolist()
+
+
+def test_predict_explains_what_reset_returns():
+    env = make()
+    with pytest.raises(ValueError, match="observation, info = env.reset"):
+        pc_agents.InfoGain(env).predict(env.reset(seed=0))
+
+
+def test_dir_lists_the_public_names():
+    assert set(pc_agents.__all__) <= set(dir(pc_agents))
+    assert set(pc_gym.__all__) <= set(dir(pc_gym))

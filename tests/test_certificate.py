@@ -69,3 +69,10 @@ def test_cheats_stay_within_delta(cheat):
     false = int(info["certified"].sum())
     assert stats.binomtest(false, episodes, delta, alternative="greater").pvalue > 0.01
     assert false / episodes > 0.8 * delta  # the cheat is a strong one
+
+
+def test_a_tiny_delta_does_not_overflow():
+    env = make(delta=1e-307, epsilon=0.5, target=1.0, stop="certified")
+    env.reset(seed=0)
+    draws = next(t for t in range(1, 2000) if env.step(0)[2])
+    assert draws == math.ceil(1 + 307 * math.log2(10))

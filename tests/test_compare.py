@@ -115,8 +115,8 @@ def test_finished_episodes_survive_and_resume(tmp_path):
     with claim(tmp_path / "journal.jsonl"), pytest.raises(ValueError, match="in use"):
         compare(9, out=tmp_path, resume=True)
     whole = compare(4).to_json()
+    assert compare(2, out=tmp_path, resume=True).to_json() == whole  # one batch is replayed
     assert compare(1, out=tmp_path, resume=True).to_json() == whole
-    assert compare(0, out=tmp_path, resume=True).to_json() == whole
 
     rows = list(csv.DictReader((tmp_path / "episodes.csv").read_text().splitlines()))
     assert [int(row["rounds"]) for row in rows] == whole["agents"]["=mine<b>"]["rounds"]
@@ -189,3 +189,18 @@ def test_the_suite_takes_a_users_agent(tmp_path):
     )
     assert {task["task"]["expert"] for task in tasks.values()} == {"glaring", "subtle", "random"}
     assert "unresolved-64" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+def test_a_fixed_budget_compares_final_errors(tmp_path):
+    results = pc_agents.compare(
+        "consistent,info-gain", stop="never", max_rounds=6, episodes=100, out=tmp_path
+    )
+    theirs, mine = (result.values("final_error").mean() for result in results.agents.values())
+    assert results.ratio("info-gain") == pytest.approx(theirs / mine) and theirs > 5 * mine
+    assert f"{mine:.3g}" in str(results) and "unsolved" not in str(results)
+    assert "times less final error" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_name_cannot_drive_the_terminal():
+    results = pc_agents.compare({"\x1b[2J": "consistent"}, episodes=9, max_rounds=2)
+    assert "\\x1b[2J left" in str(results) and "\x1b" not in str(results)

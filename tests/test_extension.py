@@ -159,3 +159,24 @@ def test_a_users_expert(domain, expert):
 def test_an_expert_that_corrects_a_right_component_is_refused(domain, expert):
     with pytest.raises(ValueError, match="may only correct a wrong component"):
         list(random_steps(make(domain, expert=expert), 1, 100))
+
+
+@pytest.mark.parametrize("indices", [[0, 1], [1, 0]])
+def test_a_list_of_components_is_not_read_as_probabilities(indices):
+    env = make(components=2, target=0.0, expert=lambda view, rng: indices)
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="may correct only one component"):
+        env.step(0)
+
+
+def test_a_domains_answers_stay_text():
+    class Labelled(Ranking):
+        def label(self, answers):
+            return np.array(["$$", "\x1b"])[answers]
+
+    env = gym.make("PartialCorrection-v0", domain=Labelled(), render_mode="ansi").unwrapped
+    env.reset(seed=0)
+    env.step(0)
+    assert "$$" in env.render() and "\x1b" not in env.render()
+    env.render_mode = "rgb_array"
+    assert np.ptp(env.render()) > 0

@@ -100,3 +100,17 @@ def test_damaged_and_oversized_classes(tmp_path):
             make("finite", answers=tmp_path / "H.npy")
     with pytest.raises(ValueError, match="over the limit"):
         make("finite", answers=np.broadcast_to(0, (10**6, 10**4, 4)))
+
+
+def test_any_damage_to_a_header_gets_a_clear_error(tmp_path):
+    np.save(tmp_path / "H.npy", np.zeros((2, 2, 2), int))
+    content, refused = (tmp_path / "H.npy").read_bytes(), 0
+    for place in range(80):
+        for byte in b"('-9\0":
+            (tmp_path / "H.npy").write_bytes(content[:place] + bytes([byte]) + content[place + 1 :])
+            try:
+                make("finite", answers=tmp_path / "H.npy")
+            except ValueError as error:
+                assert str(error).startswith("answers")
+                refused += 1
+    assert refused > 300

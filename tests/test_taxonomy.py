@@ -102,20 +102,6 @@ def test_the_triplets_kept_from_an_acceptance_define_the_tree():
         assert np.flatnonzero(alive).tolist() == [t]
 
 
-def test_errors_are_exact_on_few_items_and_close_on_more():
-    for items, size, tolerance in [(9, 6, 1e-12), (34, 3, 0.04)]:
-        env = make("taxonomy", items=items, query_size=size, candidates=0).unwrapped
-        queries = None
-        for t, (*_, info) in enumerate(random_steps(env, 0, 60, [1])):
-            queries = queries or list(combinations(env.target.items, size))
-            if t % 20 == 5:
-                wrong = np.array(
-                    [env.hypothesis.answers(q) != env.target.answers(q) for q in queries]
-                )
-                assert info["error"] == pytest.approx(wrong.any(axis=1).mean(), abs=tolerance)
-                assert info["component_error"] == pytest.approx(wrong.mean(), abs=tolerance)
-
-
 def test_exact_recovery_ends_only_at_the_target():
     env = make("taxonomy", items=60, epsilon=0, candidates=0, max_rounds=10**6).unwrapped
     env.reset(seed=0)

@@ -367,3 +367,25 @@ def test_a_session_of_format_1_still_opens(tmp_path):
         assert {r.kind for r in teaching.replies} == {"accept", "skip", "together", "equal", "name"}
         assert teaching.tree == truth and teaching.status.certified
         assert {"Birds", "鯨類"} <= set(teaching.tree.labels.values())
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("not JSON", "it is not a whole JSON object"),
+        ("[1]", "it is not a whole JSON object"),
+        ('{"event": "reply"}', "it lacks the field 'shown'"),
+        ('{"event": "withdraw", "number": 99}', "there is no reply 99"),
+        ('{"event": "tree", "tree": 5}', "a field holds the wrong kind of value"),
+        (
+            '{"event": "tree", "tree": {"parents": [-1, 0, 0], "names": [null, "x", "y"]}}',
+            "unknown",
+        ),
+    ],
+)
+def test_a_damaged_line_is_explained(line, reason, tmp_path):
+    Teaching(["a", "b", "c"], tmp_path / "log").close()
+    with (tmp_path / "log").open("a") as file:
+        file.write(line + "\n")
+    with pytest.raises(ValueError, match=f"line 4, is damaged: .*{reason}"):
+        Teaching(["a", "b", "c"], tmp_path / "log")

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from helpers import make, run
+from helpers import DOMAINS, make, run
 from scipy import integrate
 
 from pc_agents import ConsistentLearner, StickWithIt, claims
@@ -78,8 +78,9 @@ def test_a_learner_that_ignores_feedback_fails(monkeypatch):
     assert len(failures(bounds.main_theorem)) == 16
     assert "c = 4, largest: expected step" in failures(thresholds.next_threshold)
     assert any("against 4c" in name for name in failures(bounds.stick_with_it))
+    assert len(failures(bounds.vc_heuristic)) == 6
     broken = {name.split(":")[0] for name in failures(lemmas.lemmas)}
-    assert broken == {"Lemma 6", "Corollary", "Second phase"}
+    assert broken == {"Lemma 6", "Corollary", "Second phase", "Conclusion"}
 
 
 def test_an_expert_that_reveals_every_component_fails(monkeypatch):
@@ -119,3 +120,30 @@ def test_a_wrong_weight_rule_fails_and_the_command_says_so(monkeypatch):
 def test_a_verification_that_is_too_short_fails(monkeypatch):
     monkeypatch.setattr(theory.bounds, "block_length", lambda ell, epsilon: 3)
     assert "staircase: share that verify a bad hypothesis" in failures(bounds.stick_with_it)
+
+
+def test_wrong_errors_fail(monkeypatch):
+    """A referee that swaps the two errors, and a wrong closed form."""
+    watch = Lab.watch
+
+    def swapped(self, *arguments, **options):
+        for game, state in watch(self, *arguments, **options):
+            referee = game.referee
+            errors = referee.error.copy(), referee.component_error.copy()
+            referee.component_error[:], referee.error[:] = errors
+            yield game, state
+            referee.error[:], referee.component_error[:] = errors
+
+    monkeypatch.setattr(Lab, "watch", swapped)
+    monkeypatch.setattr(theory.thresholds, "error", lambda v, components: v)
+    broken = failures(thresholds.errors)
+    assert {f"{domain}: largest err_c / err" for domain in DOMAINS} < set(broken)
+    assert "err at |v − v*| = 0.2" in broken and "err_c at |v − v*| = 0.2" not in broken
+
+
+def test_tiny_threshold_errors_are_computed_and_not_clamped():
+    info = make(target=np.nextafter(1, 0), components=3).reset(seed=0)[1]
+    assert info["error"] / info["component_error"] == pytest.approx(3)
+    env = make(target=0.0, central=lambda learner, rng: 1e-20)
+    env.reset(seed=0)
+    assert env.step(2)[4]["error"] / 1e-20 == pytest.approx(4)

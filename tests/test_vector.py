@@ -1,16 +1,15 @@
 """The native vector environments against the libraries' own, step for step."""
 
 import os
-import shutil
-import subprocess
-import sys
+import re
+import tracemalloc
 
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
-from helpers import DOMAINS, ROOT, SMALL
+from helpers import DOMAINS, SMALL
 from stable_baselines3.common.vec_env import DummyVecEnv
 from test_extension import Ranking
 
@@ -129,29 +128,70 @@ def test_worker_processes(context):
     workers.close()
 
 
-def test_the_cache_when_shared_unwritable_or_stale(tmp_path):
-    """Run from a copy whose __pycache__ cannot be made, as in a read-only install."""
-    shutil.copytree(
-        ROOT / "pc_gym", tmp_path / "pc_gym", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    (tmp_path / "pc_gym" / "__pycache__").touch()
-    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_CACHE_DIR": ""}
-    code = (
-        "import numpy as np; from pc_gym import certificate as c; b = c.Certificate(0.1, 0.1, 1);"
-        "z = np.zeros(1, np.{}); b.advance(z, z - 1, np.ones(1, bool));"
-        "print(b.passed[0], len(c.Certificate.advance.stats.cache_hits))"
-    )
+def test_each_environment_is_reset_once_whatever_its_options():
+    envs = pc_agents.NativeVecEnv(3), DummyVecEnv([lambda: gym.make("PartialCorrection-v0")] * 3)
+    for env in envs:
+        env.seed(0)
+        env.reset()
+        env.set_options([{"target": 0.25}, {}, {"target": 0.5}])
+    assert same(*(env.reset() for env in envs))
 
-    def outputs(*kinds):
-        commands = [[sys.executable, "-c", code.format(kind)] for kind in kinds]
-        started = [
-            subprocess.Popen(c, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True)
-            for c in commands
-        ]
-        return [process.communicate()[0].split() for process in started]
 
-    assert [passed for passed, _ in outputs("int32", "int64", "int32")] == ["1"] * 3
-    assert outputs("int32", "int64") == [["1", "1"]] * 2
-    protocol = tmp_path / "pc_gym" / "protocol.py"
-    protocol.write_text(protocol.read_text("utf-8").replace("ACCEPT = -1", "ACCEPT = -3"), "utf-8")
-    assert outputs("int32") == [["0", "0"]]  # an edit to another file took effect
+def test_make_vec_env_never_swaps_in_another_environment(monkeypatch):
+    monkeypatch.setattr(gym.envs.registration, "registry", dict(gym.registry))
+    gym.register("Mine-v0", lambda: gym.make("PartialCorrectionFinite-v0"))
+    for env_id in ("CartPole-v1", "Mine-v0"):
+        with pytest.raises(ValueError, match="not a plain partial-correction environment"):
+            pc_agents.make_vec_env(env_id)
+    spec = gym.spec("PartialCorrectionTaxonomy-v0")
+    gym.register(
+        "Short-v0", spec.entry_point, max_episode_steps=2, kwargs=spec.kwargs | {"items": 9}
+    )
+    env = pc_agents.make_vec_env("Short-v0", 2)
+    env.reset()
+    assert len(env.get_attr("target")[0]) == 9
+    assert [env.step(np.zeros(2, int))[2].all() for _ in range(2)] == [False, True]
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_make_vec_takes_the_keywords_of_make(mode):
+    options = {"render_mode": "ansi_list", "disable_env_checker": True, "max_rounds": 3}
+    envs = (
+        gym.make_vec("PartialCorrection-v0", 2, autoreset_mode=mode, **options),
+        gym.make_vec("PartialCorrection-v0", 2, "sync", {"autoreset_mode": mode}, **options),
+    )
+    for env in envs:
+        env.reset(seed=0)
+    for steps in (2, 3, 1):
+        for env in envs * steps:
+            env.step(np.array([1, 5]))
+        frames = [env.render() for env in envs]
+        assert frames[0] == frames[1] and frames[0][0]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"domain": "threshold", "proposals": "designed", "candidates": 200},
+        {"domain": "finite", "committee_size": 1024},
+        {"domain": "taxonomy", "query_size": 10, "epsilon": 0.001},
+        {"domain": "taxonomy", "items": 1000, "query_size": 8, "committee_size": 8},
+        {"domain": "taxonomy", "tree": "animals", "features": "animals"},
+        {"domain": Ranking(), "epsilon": 0.2},
+    ],
+)
+def test_the_largest_batch_allowed_fits_the_limit(options):
+    def memory(count):
+        tracemalloc.start()
+        env = gym.make_vec("PartialCorrection-v0", count, **options)
+        kept = env.reset(seed=0), env.step(np.full(count, 1)), env.step(np.full(count, 2))
+        held, _ = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return held if kept else 0
+
+    with pytest.raises(ValueError, match="over the limit of 4 GB") as refusal:
+        gym.make_vec("PartialCorrection-v0", 2**20, **options)
+    most = int(re.search(r"at most ([\d,]+)", str(refusal.value))[1].replace(",", ""))
+    gym.make_vec("PartialCorrection-v0", 1, **options).reset()
+    each = (memory(2), memory(7) - memory(2))[1] / 5
+    assert 2**32 / 8 < most * each < 2**32

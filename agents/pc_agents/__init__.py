@@ -4,12 +4,14 @@ Names load on first use, so that only the trained agents need torch.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pc_agents.agent import Agent
     from pc_agents.choosers import SQBC, Designer, InfoGain, QueryChooser, TreeVariance
     from pc_agents.comparison import compare
+    from pc_agents.loading import load
     from pc_agents.paper import CentralLearner, ConsistentLearner, StickWithIt
     from pc_agents.results import Comparison
     from pc_agents.rl.policy import CandidatePolicy
@@ -37,6 +39,7 @@ __all__ = [
     "TrainedAgent",
     "TreeVariance",
     "compare",
+    "load",
     "make_vec_env",
     "run_suite",
     "train",
@@ -46,6 +49,7 @@ _HOMES = {
     "agent": ["Agent"],
     "choosers": ["SQBC", "Designer", "InfoGain", "QueryChooser", "TreeVariance"],
     "comparison": ["compare"],
+    "loading": ["load"],
     "paper": ["CentralLearner", "ConsistentLearner", "StickWithIt"],
     "results": ["Comparison"],
     "rl.policy": ["CandidatePolicy"],
@@ -63,3 +67,9 @@ def __getattr__(name: str) -> Any:
         if name in names:
             return getattr(import_module(f"pc_agents.{module}"), name)
     raise AttributeError(f"module 'pc_agents' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    # Tools fetch every name listed here, which fails for those whose extra is not installed.
+    lacking = [] if find_spec("stable_baselines3") else [m for m in _HOMES if m.startswith("rl.")]
+    return sorted({*globals(), *__all__} - {name for module in lacking for name in _HOMES[module]})

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -34,10 +35,23 @@ def scores(observations: Observations, name: str) -> Array:
     return observations["scores"][:, SCORES.index(name) :: len(SCORES)]
 
 
+def _as_dict(observation: Any) -> Observations:
+    if isinstance(observation, np.ndarray) and observation.ndim in (1, 2):  # from ScoresOnly
+        split = observation.shape[-1] - len(PROGRESS)
+        if split >= 0 and split % len(SCORES) == 0:
+            return {"scores": observation[..., :split], "progress": observation[..., split:]}
+    if isinstance(observation, Mapping) and "progress" in observation:
+        return dict(observation)
+    raise ValueError(
+        f"predict takes an observation, and this {type(observation).__name__} is not one."
+        " Gymnasium's reset returns a pair: write `observation, info = env.reset()`"
+    )
+
+
 class Agent(ABC):
     """Reads only an environment's spaces, settings and observations."""
 
-    options: Mapping[str, Any] = {}  # what it needs of the environment
+    options: Mapping[str, Any] = MappingProxyType({})  # what it needs of the environment
     counters = 0  # whole numbers it keeps for each episode
 
     def __init__(self, env: Any) -> None:
@@ -55,9 +69,7 @@ class Agent(ABC):
         deterministic: bool = True,
     ) -> tuple[Array, tuple[Array, ...] | None]:
         """Actions for one observation or a batch, and the state to pass to the next call."""
-        if not isinstance(observation, Mapping):  # from the ScoresOnly wrapper
-            split = -len(PROGRESS)
-            observation = {"scores": observation[..., :split], "progress": observation[..., split:]}
+        observation = _as_dict(observation)
         single = observation["progress"].ndim == 1
         batch = {k: v[None] for k, v in observation.items()} if single else observation
         rounds = progress(batch, "round")

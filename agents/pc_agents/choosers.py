@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from itertools import combinations
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class InfoGain(QueryChooser):
 class Designer(InfoGain):
     """Information gain on candidates that the learner has searched for."""
 
-    options: Mapping[str, Any] = {"proposals": "designed"}
+    options: Mapping[str, Any] = MappingProxyType({"proposals": "designed"})
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
@@ -73,8 +74,15 @@ class SQBC(QueryChooser):
 
 
 def _coin(observations: Observations) -> Array:
-    """A uniform number hashed from each observation, so that batching changes no episode."""
-    parts = [observations[k] for k in ("queries", "scores", "progress") if k in observations]
+    """A uniform number hashed from each observation, so that batching changes no episode.
+
+    The last bits of a score depend on the processor, so scores are left out where possible.
+    """
+    if "queries" in observations:
+        candidates = observations["queries"]
+    else:
+        candidates = observations["scores"].round(2)
+    parts = candidates, progress(observations, "round")[:, None]
     words = np.concatenate(parts, axis=1, dtype=np.float32).view(np.uint32).astype(np.uint64)
     multipliers = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64)
     return np.asarray((words @ multipliers) / 2.0**64)
@@ -87,7 +95,7 @@ class TreeVariance(QueryChooser):
     committee. Other domains have no such distance, and take the component that varies most.
     """
 
-    options: Mapping[str, Any] = {"observe_committee": True}
+    options: Mapping[str, Any] = MappingProxyType({"observe_committee": True})
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)

@@ -9,15 +9,21 @@ from typing import Any
 import joblib
 
 from pc_agents import roster
+from pc_agents.conditions import conditions_for
 from pc_agents.episodes import Episode, access, batch_size, play
+from pc_agents.fingerprints import fingerprint
 from pc_agents.journal import Batch, Journal, open_journal
 from pc_agents.paper import StickWithIt
 from pc_agents.results import Comparison, Result
 from pc_agents.roster import Entrant
-from pc_agents.task import MAX_EPISODES, MAX_SEED, Task, evaluation_seed, fingerprint
+from pc_agents.task import MAX_EPISODES, MAX_SEED, Task, evaluation_seed
 from pc_agents.terminal import progress_bar
 from pc_agents.workers import Workers, workers
 from pc_gym.settings import make_settings, whole
+
+# Before resuming, each agent replays saved batches until it has passed either of these.
+REPLAYED_EPISODES = 10
+REPLAYED_ROUNDS = 1000
 
 
 def compare(
@@ -51,19 +57,27 @@ def compare(
     if options.get("max_rounds") is None and task.settings.epsilon:
         task = _with_room_to_stick(task, [entrant for entrant in entrants if entrant.factories])
     # Whatever is wrong with an agent shows now, before anything is written or trained.
-    envs = {entrant.name: _options_for(entrant, task) for entrant in entrants if entrant.factories}
+    conditions = {
+        entrant.name: conditions_for(entrant, task) for entrant in entrants if entrant.factories
+    }
     with open_journal(out, resume) as journal:
         for i, entrant in enumerate(entrants):
             if entrant.algorithm:
                 entrants[i] = _obtain_policy(
                     entrant, given, seed, bool(train), journal.folder, progress
                 )
-                envs[entrant.name] = _options_for(entrants[i], task)
-        if journal.folder:
-            policies = {entrant.name: fingerprint(entrant.factories) for entrant in entrants}
-            settings = {"task": task.describe(), "episodes": episodes, "seed": seed}
-            journal.begin({**settings, "inputs": fingerprint(task.options), "agents": policies})
+                conditions[entrant.name] = conditions_for(entrants[i], task)
+        envs = {name: own.options for name, own in conditions.items()}
+        for entrant in entrants:
+            if entrant.origin:
+                notes.append(f"{entrant.name} used {entrant.origin}.")
+            notes += conditions[entrant.name].notes
         seeds = [evaluation_seed(seed, episode) for episode in range(episodes)]
+        if journal.folder:
+            run = {"task": task.describe(), "episodes": episodes, "seed": seed}
+            journal.begin({**run, **_identities(task, entrants, envs)}, notes)
+            for entrant in entrants:
+                _replay(entrant, envs[entrant.name], journal)
         with workers(jobs, cluster) as parallel:
             results = {
                 entrant.name: _run(
@@ -71,9 +85,6 @@ def compare(
                 )
                 for entrant in entrants
             }
-        notes += [
-            f"{entrant.name} used {entrant.origin}." for entrant in entrants if entrant.origin
-        ]
         comparison = Comparison(task.describe(), results, notes)
         if journal.folder:
             import_module("pc_agents.report").write(comparison, journal.folder)
@@ -98,33 +109,38 @@ def _obtain_policy(
 def _with_room_to_stick(task: Task, entrants: list[Entrant]) -> Task:
     """The task under the theorem's cap, if stick-with-it takes part."""
     roomy = task.with_max_rounds(task.settings.theorem_rounds)
-    sticks = any(isinstance(_build(entrant, roomy)[0], StickWithIt) for entrant in entrants)
-    return roomy if sticks else task
+    agents = (entrant.factories[0](roomy.env(roster.needs_of(entrant))) for entrant in entrants)
+    return roomy if any(isinstance(agent, StickWithIt) for agent in agents) else task
 
 
-def _build(entrant: Entrant, task: Task) -> tuple[Any, dict[str, Any]]:
-    """An agent and what it needs. A class says that beforehand, a function's agent afterwards."""
-    needs = roster.needs_of(entrant)
-    agent = entrant.factories[0](task.env(needs))
-    if not hasattr(agent, "predict"):
-        raise ValueError(f"the agent {entrant.name!r} has no predict method")
-    return agent, {**getattr(agent, "options", {}), **needs}
+def _identities(
+    task: Task, entrants: list[Entrant], envs: dict[str, dict[str, Any]]
+) -> dict[str, Any]:
+    """What must be the same for two runs to be parts of one comparison."""
+    agents, accesses = {}, {}
+    for entrant in entrants:
+        options = {name: value for name, value in envs[entrant.name].items() if name != "domain"}
+        agents[entrant.name] = fingerprint([entrant.factories, sorted(options.items())])
+        accesses[entrant.name] = access(make_settings(**envs[entrant.name]))
+    return {"inputs": fingerprint(task.options), "agents": agents, "access": accesses}
 
 
-def _options_for(entrant: Entrant, task: Task) -> dict[str, Any]:
-    needs = _build(entrant, task)[1]
-    # These define the task, so an agent that set them would be playing an easier game.
-    if fixed := sorted(
-        needs.keys() & {"domain", "epsilon", "delta", "error", "stop", "max_rounds", "expert"}
-    ):
-        raise ValueError(
-            f"the agent {entrant.name!r} may not set {', '.join(fixed)}: all share one task"
-        )
-    options = task.shared(needs)
-    settings = make_settings(**options)
-    if settings.candidates and "committee_size" not in options:
-        options["committee_size"] = max(settings.committee_size, settings.domain.compared_committee)
-    return options
+def _replay(entrant: Entrant, options: dict[str, Any], journal: Journal) -> None:
+    """Refuse to resume if an agent no longer plays its saved episodes as it did."""
+    for replica, factory in enumerate(entrant.factories):
+        episodes = rounds = 0
+        for batch, saved in sorted(journal.finished.items()):
+            is_enough = episodes >= REPLAYED_EPISODES or rounds >= REPLAYED_ROUNDS
+            if is_enough or batch[:2] != (entrant.name, replica):
+                continue
+            if play(factory, options, [episode.seed for episode in saved]) != saved:
+                raise ValueError(
+                    f"cannot resume in {journal.folder}: {entrant.name!r} now plays its saved"
+                    " episodes differently. It or the task has changed, or it draws random numbers"
+                    " without a seed. Restore it, or choose another folder"
+                )
+            episodes += len(saved)
+            rounds += sum(episode.rounds for episode in saved)
 
 
 def _play(batch: Batch, *arguments: Any) -> tuple[Batch, list[Episode]]:

@@ -49,11 +49,13 @@ def access(settings: Settings) -> str:
 
 def _as_agent_expects(agent: Any, observations: dict[str, Array]) -> Any:
     space = getattr(agent, "observation_space", None)
+    seen: Any = observations
     if isinstance(space, gymnasium.spaces.Box):
-        return scores_only(observations)
-    if isinstance(space, gymnasium.spaces.Dict):
-        return {name: observations[name] for name in space.spaces}
-    return observations
+        seen = scores_only(observations)
+    elif isinstance(space, gymnasium.spaces.Dict):
+        seen = {name: observations[name] for name in space.spaces}
+    normaliser = agent.get_vec_normalize_env() if hasattr(agent, "get_vec_normalize_env") else None
+    return seen if normaliser is None else normaliser.normalize_obs(seen)
 
 
 def rounds_of(agent: Any, game: Game, seeds: Sequence[int]) -> Iterator[Any]:

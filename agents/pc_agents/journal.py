@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,13 +14,12 @@ from typing import Any
 import pc_gym
 from pc_agents.episodes import Episode
 from pc_agents.results import FORMAT
+from pc_gym.files.outputs import Outputs
 from pc_gym.files.writing import append_line, claim, whole_lines, write_whole
 
 Batch = tuple[str, int, int]  # agent, training seed, first episode
 
-OUTPUTS = (
-    "settings.json",
-    "journal.jsonl",
+REPORTS = (
     "results.json",
     "episodes.csv",
     "curves.csv",
@@ -28,8 +28,8 @@ OUTPUTS = (
     "curves.png",
     "rounds.pdf",
     "ratios.pdf",
-    "policies",
 )
+OUTPUTS = ("settings.json", "journal.jsonl", *REPORTS, "policies")
 LIBRARIES = ("gymnasium", "numba", "numpy", "scipy", "stable_baselines3", "torch")
 
 
@@ -62,6 +62,24 @@ def _differences(old: Any, new: Any, name: str) -> Iterator[str]:
         yield name
 
 
+def read_journal(folder: Path) -> tuple[dict[str, Any], dict[Batch, list[Episode]]]:
+    """A comparison's settings and its finished batches."""
+    try:
+        settings, finished = json.loads((folder / "settings.json").read_bytes()), {}
+        if (found := settings["format"]) == FORMAT:
+            for line in map(json.loads, whole_lines(folder / "journal.jsonl")):
+                name, replica, first = line["batch"]
+                finished[name, replica, first] = [Episode(**e) for e in line["episodes"]]
+            _ = settings["task"]["stop"], settings["versions"]["partial-correction-gym"]
+    except (ValueError, LookupError, TypeError) as error:
+        raise ValueError(
+            f"settings.json or journal.jsonl in {folder} is damaged ({error})"
+        ) from error
+    if found != FORMAT:
+        raise ValueError(f"{folder} has format {found!r}, and this version reads {FORMAT}")
+    return settings, finished
+
+
 class Journal:
     """With no folder it keeps nothing."""
 
@@ -69,24 +87,24 @@ class Journal:
         self.folder = folder
         self.finished: dict[Batch, list[Episode]] = {}
 
-    def begin(self, settings: dict[str, Any]) -> None:
+    def begin(self, settings: dict[str, Any], notes: list[str]) -> None:
         """Write the settings, or check them against those there and read the finished batches."""
         if self.folder is None:
             return
         settings = {"format": FORMAT, **settings, "versions": versions()}
         path = self.folder / "settings.json"
         if not path.exists():
-            write_whole(path, json.dumps(settings, indent=2) + "\n")
+            write_whole(path, json.dumps({**settings, "notes": notes}, indent=2) + "\n")
             return
-        try:
-            saved = json.loads(path.read_bytes())
-            for line in map(json.loads, whole_lines(self.folder / "journal.jsonl")):
-                self.finished[tuple(line["batch"])] = [Episode(**e) for e in line["episodes"]]
-        except (ValueError, LookupError, TypeError) as error:
+        saved, self.finished = read_journal(self.folder)
+        if saved["versions"]["partial-correction-gym"] != versions()["partial-correction-gym"]:
             raise ValueError(
-                f"cannot resume in {self.folder}: a file is damaged ({error})"
-            ) from error
-        refuse_changes(saved, settings, self.folder)
+                f"cannot resume in {self.folder}: another version of this package played its"
+                " episodes. pc_agents.load still opens them; choose another folder for new ones"
+            )
+        refuse_changes({k: v for k, v in saved.items() if k != "notes"}, settings, self.folder)
+        for name in REPORTS:
+            Outputs.in_folder(self.folder).check(self.folder / name)
 
     def add(self, batch: Batch, episodes: list[Episode]) -> None:
         self.finished[batch] = episodes
@@ -106,7 +124,7 @@ def open_journal(out: str | Path | None, resume: bool) -> Iterator[Journal]:
     folder = Path(out)
     folder.mkdir(parents=True, exist_ok=True)
     with claim(folder / "journal.jsonl"):
-        earlier = [name for name in OUTPUTS if (folder / name).exists()]
+        earlier = [name for name in OUTPUTS if os.path.lexists(folder / name)]
         if earlier and not (resume and earlier[0] in ("settings.json", "policies")):
             raise ValueError(
                 f"{folder} already holds {earlier[0]}; continue a comparison there with --resume,"

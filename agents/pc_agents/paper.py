@@ -1,6 +1,7 @@
 """The paper's two algorithms. Both see only blind draws from μ."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pc_gym.protocol import BLIND, Array, Update, action
 from pc_gym.settings import MAX_ROUNDS, one_of, whole
 from pc_gym.theory import bounds
 
-BLIND_ONLY = {"candidates": 0}
+BLIND_ONLY = MappingProxyType({"candidates": 0})
 
 
 class ConsistentLearner(Agent):
@@ -69,4 +70,4 @@ class StickWithIt(Agent):
     @staticmethod
     def verified(state: tuple[Array, ...]) -> Array:
         """For each episode, the round at which a block first verified its hypothesis, or 0."""
-        return state[0][:, 2]
+        return state[0][:, 2].copy()

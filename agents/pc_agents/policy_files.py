@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from pc_gym.files.outputs import Outputs
 from pc_gym.files.writing import write_whole
 from pc_gym.protocol import Array
 
 FORMAT = 1
 ALGORITHMS = ("ppo", "dqn", "a2c")
+FILES = ("policy.json", "policy.npz")
 SHIPPED = Path(__file__).parent / "policies"
 MAX_BYTES = 2**26
 
@@ -31,19 +33,21 @@ class SavedPolicy:
             return {"candidates": 0}
         return {"proposals": "designed"} if task["proposals"] == "designed" else {}
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, outputs: Outputs | None = None) -> None:
+        """With `outputs`, only files that it knows may be replaced."""
+        write = outputs.write if outputs else write_whole
         folder.mkdir(parents=True, exist_ok=True)
         archive = io.BytesIO()
         np.savez(archive, allow_pickle=False, **self.arrays)
-        write_whole(folder / "policy.npz", archive.getvalue())
+        write(folder / "policy.npz", archive.getvalue())
         description = {"format": FORMAT, **self.description}
-        write_whole(folder / "policy.json", json.dumps(description, indent=2) + "\n")
+        write(folder / "policy.json", json.dumps(description, indent=2) + "\n")
 
     @classmethod
     def load(cls, path: str | Path) -> "SavedPolicy":
         """From the folder, or from either file in it."""
         path = Path(path)
-        folder = path.parent if path.name in ("policy.json", "policy.npz") else path
+        folder = path.parent if path.name in FILES else path
         if not (folder / "policy.json").is_file():
             raise ValueError(
                 f"{path} is not a policy saved by `pc-gym train`: there is no policy.json."

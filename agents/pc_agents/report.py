@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from pc_agents.pages import COLOURS, Section, encode, new_figure, page
-from pc_agents.results import BASELINE, COLUMNS, Comparison
-from pc_gym.files.writing import csv_text, write_whole
+from pc_agents.results import BASELINE, Comparison
+from pc_gym.files.outputs import Outputs
+from pc_gym.files.writing import csv_text
 from pc_gym.rendering import printable
 
 FIELDS = "seed", "rounds", "solved", "hypothesis_changes", "final_error", "verified_at"
@@ -40,7 +41,19 @@ def curves(comparison: Comparison) -> Figure:
     return figure
 
 
+def final_errors(comparison: Comparison) -> Figure:
+    figure, (axes,) = new_figure()
+    for name, result in comparison.agents.items():
+        axes.ecdf(result.values("final_error").ravel(), label=_label(name))
+    axes.set_xscale("symlog", linthresh=(comparison.task["epsilon"] or 0.01) / 100)
+    axes.set(xlabel="final error", ylabel="share of episodes", xlim=(0, 1), ylim=(0, 1.02))
+    _legend(figure)
+    return figure
+
+
 def distribution(comparison: Comparison) -> Figure:
+    if comparison.has_fixed_budget:
+        return final_errors(comparison)
     figure, (axes,) = new_figure()
     for name, result in comparison.agents.items():
         rounds, solved = result.values("rounds"), result.values("solved")
@@ -78,14 +91,14 @@ def ratios(comparison: Comparison, baseline: str) -> tuple[Figure, list[list[str
     axes.set_yticks(range(len(comparison.agents)), map(_label, comparison.agents))
     axes.set(
         ylim=(len(comparison.agents) - 0.5, -0.5),
-        xlabel=f"times fewer rounds than{_label(baseline)}",
+        xlabel=f"{comparison.ratio_meaning} than{_label(baseline)}",
     )
     axes.set_xscale("log", base=2)
     axes.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
     return figure, rows
 
 
-def write_tables(comparison: Comparison, folder: Path) -> None:
+def write_tables(comparison: Comparison, folder: Path, outputs: Outputs) -> None:
     episodes: list[list[object]] = [["agent", "access", "training_seed", "episode", *FIELDS]]
     points: list[list[object]] = [
         ["agent", "round", "mean_error", "lower_quartile", "upper_quartile"]
@@ -97,23 +110,31 @@ def write_tables(comparison: Comparison, folder: Path) -> None:
                     [name, result.access, replica, i, *(getattr(episode, f) for f in FIELDS)]
                 )
         points += [[name, *point] for point in zip(*result.curve(), strict=True)]
-    write_whole(folder / "episodes.csv", csv_text(episodes))
-    write_whole(folder / "curves.csv", csv_text(points))
-    write_whole(folder / "results.json", json.dumps(comparison.to_json()) + "\n")
+    outputs.write(folder / "episodes.csv", csv_text(episodes))
+    outputs.write(folder / "curves.csv", csv_text(points))
+    outputs.write(folder / "results.json", json.dumps(comparison.to_json()) + "\n")
 
 
 def write(comparison: Comparison, folder: Path) -> None:
-    write_tables(comparison, folder)
+    outputs = Outputs.in_folder(folder)
+    write_tables(comparison, folder, outputs)
     baseline = BASELINE if BASELINE in comparison.agents else next(iter(comparison.agents))
     figures = {"curves": curves(comparison), "rounds": distribution(comparison)}
     figures["ratios"], ratio_rows = ratios(comparison, baseline)
     for name, figure in figures.items():
-        write_whole(folder / f"{name}.pdf", encode(figure, "pdf"))
-    write_whole(folder / "curves.png", encode(figures["curves"], "png"))
+        outputs.write(folder / f"{name}.pdf", encode(figure, "pdf"))
+    outputs.write(folder / "curves.png", encode(figures["curves"], "png"))
     saved = json.loads((folder / "settings.json").read_bytes())
     facts = {**comparison.task, "seed": saved["seed"], **saved["versions"]}
+    subject = "final error" if comparison.has_fixed_budget else "rounds"
     sections = [
-        Section("Rounds", comparison.remarks(), columns=COLUMNS, rows=comparison.rows()),
+        Section(
+            subject.capitalize(),
+            comparison.remarks(),
+            None,
+            comparison.columns,
+            rows=comparison.rows(),
+        ),
         Section(
             "Error against rounds",
             [
@@ -122,16 +143,16 @@ def write(comparison: Comparison, folder: Path) -> None:
             ],
             figures["curves"],
         ),
-        Section("Distribution of rounds", figure=figures["rounds"]),
+        Section(f"Distribution of {subject}", figure=figures["rounds"]),
         Section(
             f"Paired ratios to {baseline}",
             [
-                "Every agent met the same targets and blind draws. Intervals are 95%"
-                " bootstrap intervals over those episodes."
+                "Every agent met the same targets and blind draws. The 95% intervals keep"
+                " those episodes paired."
                 " An agent with an unsolved episode has no ratio."
             ],
             figures["ratios"],
-            ["agent", "times fewer rounds", "95% interval"],
+            ["agent", comparison.ratio_meaning, "95% interval"],
             ratio_rows,
         ),
         Section(
@@ -140,7 +161,7 @@ def write(comparison: Comparison, folder: Path) -> None:
             rows=[[k, str(v)] for k, v in facts.items()],
         ),
     ]
-    write_whole(
+    outputs.write(
         folder / "report.html",
         page("Learning from partial correction", comparison.title(), sections),
     )

@@ -1,19 +1,21 @@
 """The outcome of a comparison and its statistics."""
 
+import copy
 import dataclasses
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
+from pc_agents import intervals
 from pc_agents.episodes import Episode, checkpoints
 from pc_agents.roster import PUBLISHED
+from pc_agents.terminal import table_text
 from pc_gym.protocol import TOLERANCE, Array
+from pc_gym.rendering import printable
 
 FORMAT = 1
 BASELINE = "consistent"
-COLUMNS = "agent", "access", "mean rounds", "95% interval", "solved", "changes", "ratio"
 
 
 @dataclasses.dataclass
@@ -33,13 +35,8 @@ class Result:
 
     @property
     def ci95(self) -> list[float] | None:
-        """Student's interval over episodes, or over training seeds if there are several."""
-        rounds = self.values("rounds")
-        sample = rounds.mean(axis=1) if len(rounds) > 1 else rounds[0]
-        if self.mean_rounds is None or len(sample) < 2:
-            return None
-        half = float(stats.t.ppf(0.975, len(sample) - 1) * stats.sem(sample))
-        return [self.mean_rounds - half, self.mean_rounds + half]
+        """For the mean rounds, allowing for the luck of both episodes and training seeds."""
+        return None if self.mean_rounds is None else intervals.mean_interval(self.values("rounds"))
 
     def curve(self) -> tuple[Array, Array, Array, Array]:
         """Rounds, and the error's mean and quartiles. An ended episode keeps its last error."""
@@ -52,7 +49,15 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         fields = "rounds", "solved", "hypothesis_changes", "final_error"
         lists = {field: self.values(field).ravel().tolist() for field in fields}
-        return {"access": self.access, **lists, "mean_rounds": self.mean_rounds, "ci95": self.ci95}
+        errors = self.values("final_error")
+        return {
+            "access": self.access,
+            **lists,
+            "mean_rounds": self.mean_rounds,
+            "ci95": self.ci95,
+            "mean_final_error": float(errors.mean()),
+            "final_error_ci95": intervals.mean_interval(errors),
+        }
 
 
 @dataclasses.dataclass
@@ -63,56 +68,70 @@ class Comparison:
     agents: dict[str, Result]
     notes: list[str]
 
+    @property
+    def has_fixed_budget(self) -> bool:
+        """Whether every episode has the same rounds, so that final errors are compared instead."""
+        return bool(self.task["stop"] == "never")
+
+    @property
+    def ratio_meaning(self) -> str:
+        return "times less final error" if self.has_fixed_budget else "times fewer rounds"
+
+    def costs(self, name: str) -> Array | None:
+        """What an agent is judged on, as [training seed, episode]. None if it has no mean."""
+        result = self.agents[name]
+        if self.has_fixed_budget:
+            return result.values("final_error")
+        return result.values("rounds") if result.mean_rounds else None
+
+    def _paired_costs(self, name: str, baseline: str) -> tuple[Array, Array] | None:
+        """The baseline's costs and the agent's, if they have a ratio."""
+        theirs, mine = self.costs(baseline) if baseline in self.agents else None, self.costs(name)
+        if theirs is None or mine is None or not (theirs.any() and mine.any()):
+            return None
+        return (theirs, mine) if theirs.shape[1] == mine.shape[1] else None
+
     def ratio(self, name: str, baseline: str = BASELINE) -> float | None:
-        """How many times fewer rounds an agent needs than the baseline."""
-        theirs = self.agents[baseline].mean_rounds if baseline in self.agents else None
-        mine = self.agents[name].mean_rounds
-        return theirs / mine if theirs and mine else None
+        """How many times fewer rounds an agent needs, or under `stop="never"` less error it has."""
+        costs = self._paired_costs(name, baseline)
+        return float(costs[0].mean() / costs[1].mean()) if costs else None
 
     def ratio_interval(self, name: str, baseline: str = BASELINE) -> tuple[float, float] | None:
-        """A 95% bootstrap interval that keeps episodes paired and resamples training seeds too."""
-        theirs, mine = (self.agents[key].values("rounds") for key in (baseline, name))
-        if self.ratio(name, baseline) is None or mine.shape[1] < 2:
-            return None
-        rng = np.random.default_rng(0)
-
-        def ratio(episodes: Array) -> float:
-            above, below = (
-                r[rng.integers(len(r), size=len(r))][:, episodes] for r in (theirs, mine)
-            )
-            return float(above.mean() / below.mean())
-
-        episodes = np.arange(mine.shape[1])
-        resampled = stats.bootstrap(
-            [episodes], ratio, n_resamples=1000, batch=10, method="percentile", rng=rng
-        )
-        return float(resampled.confidence_interval.low), float(resampled.confidence_interval.high)
+        """A 95% interval that keeps episodes paired and allows for training seeds."""
+        costs = self._paired_costs(name, baseline)
+        return intervals.ratio_interval(*costs) if costs else None
 
     @property
     def best_published(self) -> str | None:
-        means = {
-            n: r.mean_rounds for n, r in self.agents.items() if n in PUBLISHED and r.mean_rounds
-        }
+        costs = {name: self.costs(name) for name in self.agents if name in PUBLISHED}
+        means = {name: values.mean() for name, values in costs.items() if values is not None}
         return min(means, key=means.__getitem__) if means else None
 
+    @property
+    def columns(self) -> list[str]:
+        judged = ["mean rounds", "95% interval", "solved"]
+        if self.has_fixed_budget:
+            judged = ["final error", "95% interval", "within epsilon"]
+        return ["agent", "access", *judged, "changes", "ratio"]
+
     def rows(self) -> list[list[str]]:
-        """The table's cells under `COLUMNS`."""
-        rows = []
-        for name, result in self.agents.items():
-            mean, interval, ratio = result.mean_rounds, result.ci95, self.ratio(name)
-            solved = result.values("solved")
-            rows.append(
-                [
-                    name,
-                    result.access,
-                    f"{mean:,.1f}" if mean else f"> {result.values('rounds').mean():,.1f}",
-                    f"± {(interval[1] - interval[0]) / 2:,.1f}" if interval else "-",
-                    f"{solved.sum() * 100 // solved.size}%",
-                    f"{result.values('hypothesis_changes').mean():,.1f}",
-                    f"{ratio:.2f}x" if ratio else "-",
-                ]
-            )
-        return rows
+        """The table's cells under `columns`."""
+        return [self._row(name, result) for name, result in self.agents.items()]
+
+    def _row(self, name: str, result: Result) -> list[str]:
+        costs, style = self.costs(name), ".3g" if self.has_fixed_budget else ",.1f"
+        half = None if costs is None else intervals.half_width(costs)
+        solved, ratio = result.values("solved"), self.ratio(name)
+        lower_bound = f"> {result.values('rounds').mean():,.1f}"
+        return [
+            name,
+            result.access,
+            lower_bound if costs is None else f"{costs.mean():{style}}",
+            "-" if half is None else f"± {half:{style}}",
+            f"{solved.sum() * 100 // solved.size}%",
+            f"{result.values('hypothesis_changes').mean():,.1f}",
+            f"{ratio:.2f}x" if ratio else "-",
+        ]
 
     def title(self) -> str:
         task, episodes = self.task, len(next(iter(self.agents.values())).runs[0])
@@ -126,11 +145,11 @@ class Comparison:
         """The notes, and whatever else a reader of the table should know."""
         remarks, rival = list(self.notes), self.best_published
         if BASELINE in self.agents:
-            remarks.insert(0, f"The ratio is how many times fewer rounds than {BASELINE}.")
+            remarks.insert(0, f"The ratio is how many {self.ratio_meaning} than {BASELINE}.")
         for name, result in self.agents.items():
             solved, verified = result.values("solved"), result.values("verified_at")
             wrong = solved & (result.values("final_error") > self.task["epsilon"] * TOLERANCE)
-            if not solved.all():
+            if not solved.all() and not self.has_fixed_budget:
                 remarks.append(
                     f"{name} left {(~solved).sum()} of {solved.size} episodes unsolved,"
                     " so it has only a lower bound."
@@ -147,18 +166,21 @@ class Comparison:
                     f" after {verified[verified > 0].mean():,.0f} rounds on average."
                 )
             if len(solved) > 1:
-                remarks.append(f"{name}: the interval is over its {len(solved)} training seeds.")
+                remarks.append(
+                    f"{name}: the interval allows for its {len(solved)} training seeds too."
+                )
         if rival and "designer" in self.agents and (ratio := self.ratio("designer", rival)):
             remarks.append(
-                f"designer needs {ratio:.2f}x fewer rounds than the best published rule, {rival}."
+                f"designer has {ratio:.2f} {self.ratio_meaning} than the best published rule,"
+                f" {rival}."
             )
         return remarks
 
     def to_json(self) -> dict[str, Any]:
         agents = {name: result.to_json() for name, result in self.agents.items()}
-        return {"format": FORMAT, "task": self.task, "agents": agents}
+        return {"format": FORMAT, "task": copy.deepcopy(self.task), "agents": agents}
 
     def __str__(self) -> str:
-        from pc_agents.terminal import table_text
-
-        return "\n".join([self.title(), table_text(COLUMNS, self.rows()), *self.remarks()])
+        heading, remarks = self.title().split("\n"), self.remarks()
+        table = table_text(self.columns, self.rows())
+        return "\n".join([*map(printable, heading), table, *map(printable, remarks)])

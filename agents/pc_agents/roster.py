@@ -32,6 +32,7 @@ BUILT_IN: dict[str, Factory] = {
 MANY = 64  # candidates for a published rule that is up against designed queries
 WIDENED = {f"{name}-{MANY}": name for name in ("sqbc", "tree-variance")}
 PUBLISHED = (*WIDENED.values(), *WIDENED)
+SHIPPED_ORIGIN = "the shipped policy"
 
 
 @dataclasses.dataclass
@@ -110,6 +111,10 @@ def _split(text: str) -> tuple[str, str]:
 def entrant_for(name: str, spec: Any) -> Entrant:
     if isinstance(spec, list | tuple):
         seeds = [entrant_for(name, one) for one in spec]
+        if not seeds or any(
+            needs_of(seed) != needs_of(seeds[0]) for seed in seeds if seed.factories
+        ):
+            raise ValueError(f"{name!r} must list at least one agent, all with the same options")
         return dataclasses.replace(seeds[0], factories=[f for s in seeds for f in s.factories])
     if not isinstance(spec, str | Path):
         return Entrant(name, [_as_factory(spec)])
@@ -156,11 +161,7 @@ def saved_entrant(name: str, folders: Iterable[Path], origin: str) -> Entrant:
 def with_shipped_policy(entrant: Entrant, domain: str) -> Entrant:
     """The entrant with the shipped policy of its algorithm, if there is one for the domain."""
     shipped = SHIPPED / f"{domain}-{entrant.algorithm}"
-    return (
-        saved_entrant(entrant.name, [shipped], "the shipped policy")
-        if shipped.is_dir()
-        else entrant
-    )
+    return saved_entrant(entrant.name, [shipped], SHIPPED_ORIGIN) if shipped.is_dir() else entrant
 
 
 def needs_of(entrant: Entrant) -> dict[str, Any]:

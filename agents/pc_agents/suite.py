@@ -9,7 +9,8 @@ from pc_agents.comparison import compare
 from pc_agents.results import FORMAT, Comparison, Result
 from pc_agents.terminal import table_text
 from pc_gym.domains.taxonomy.tree import Tree
-from pc_gym.files.writing import write_whole
+from pc_gym.files.outputs import Outputs
+from pc_gym.rendering import printable
 from pc_gym.settings import refuse_unknown
 
 VERSION = 1  # raise it with any change to TASKS
@@ -56,6 +57,10 @@ class Suite:
         agents = next(iter(self.tasks.values())).agents
         return ["task", *(f"{name} ({result.access})" for name, result in agents.items())]
 
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for task in self.tasks.values() for note in task.notes))
+
     def rows(self) -> list[list[str]]:
         return [[name, *map(_cell, task.agents.values())] for name, task in self.tasks.items()]
 
@@ -64,8 +69,9 @@ class Suite:
         return {"format": FORMAT, "suite": VERSION, "tasks": tasks}
 
     def __str__(self) -> str:
-        notes = dict.fromkeys(note for task in self.tasks.values() for note in task.notes)
-        return "\n".join([LEAD, table_text(self.columns, self.rows(), words=1), *notes])
+        return "\n".join(
+            [LEAD, table_text(self.columns, self.rows(), words=1), *map(printable, self.notes)]
+        )
 
 
 LEAD = f"Suite {VERSION}: mean rounds with 95% intervals; > marks a task with unsolved episodes."
@@ -82,6 +88,8 @@ def run_suite(
     refuse_unknown(running, allowed, "The suite, whose tasks are frozen,")
     if out and not running.get("resume") and Path(out, "report.html").exists():
         raise ValueError(f"{out} already holds results; use --resume, or choose another folder")
+    if out:
+        Outputs.in_folder(Path(out)).check(Path(out, "report.html"))
     suite = Suite({})
     for name, task in TASKS.items():
         folder = Path(out, name) if out else None
@@ -91,5 +99,6 @@ def run_suite(
 
         text = ["Each task's folder holds its own report."]
         table = Section("Rounds", text, columns=suite.columns, rows=suite.rows())
-        write_whole(Path(out, "report.html"), page("The partial-correction suite", LEAD, [table]))
+        content = page("The partial-correction suite", LEAD, [table])
+        Outputs.in_folder(Path(out)).write(Path(out, "report.html"), content)
     return suite

@@ -2,19 +2,13 @@
 
 import copy
 import dataclasses
-import hashlib
-import inspect
 import json
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import joblib
-
 from pc_gym.domains.taxonomy.tree import Tree
 from pc_gym.env import PartialCorrectionEnv
-from pc_gym.files.trees import is_file, split_choice
 from pc_gym.settings import SHARED, make_settings
 
 # A comparison's seeds lie above 2⁴⁰. Training takes seeds below 2³², as Stable-Baselines3 does.
@@ -65,10 +59,13 @@ class Task:
         )
         described = {**self.options, **self.settings.domain.facts()}
         described |= {name: getattr(self.settings, name) for name in names}
-        return json.loads(json.dumps(described, default=_name))  # type: ignore[no-any-return]
+        return json.loads(json.dumps(described, default=describe_value))  # type: ignore[no-any-return]
 
 
-def _name(value: Any) -> Any:
+def describe_value(value: Any) -> Any:
+    """An option's value in a form that JSON can hold."""
+    if isinstance(value, str | int | float | None):
+        return value
     if isinstance(value, Tree):
         return repr(value)
     if isinstance(value, Path):
@@ -79,32 +76,3 @@ def _name(value: Any) -> Any:
         return value.item()
     named = value if hasattr(value, "__qualname__") else type(value)
     return f"{named.__module__}:{named.__qualname__}"
-
-
-def fingerprint(value: Any) -> Any:
-    """Changes when an option, the file it names, a policy or a user's code does."""
-    if isinstance(value, Mapping):
-        return {str(name): fingerprint(part) for name, part in value.items()}
-    if isinstance(value, list | tuple):
-        return joblib.hash([fingerprint(part) for part in value])
-    if isinstance(value, partial):
-        return fingerprint([value.func, value.args, value.keywords])
-    if isinstance(value, Tree):
-        return joblib.hash(value.to_newick())
-    if isinstance(value, str | Path) and is_file((chosen := split_choice(value))[0]):
-        with Path(chosen[0]).open("rb") as file:
-            return [hashlib.file_digest(file, "sha256").hexdigest(), chosen[1]]
-    if isinstance(value, str | int | float | None):
-        return value
-    if hasattr(value, "get_parameters"):  # a Stable-Baselines3 model
-        return joblib.hash({k: v.cpu().numpy() for k, v in value.policy.state_dict().items()})
-    code = value if inspect.isfunction(value) or inspect.isclass(value) else type(value)
-    source = getattr(inspect.getmodule(code), "__file__", None)
-    if inspect.isfunction(value):
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        used = [value.__globals__.get(name) for name in value.__code__.co_names]
-        models = [one for one in used if hasattr(one, "get_parameters")]
-        return fingerprint(
-            [source, value.__qualname__, value.__code__.co_code.hex(), cells, models]
-        )
-    return joblib.hash([fingerprint(source), value if code is not value else value.__qualname__])

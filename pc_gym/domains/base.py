@@ -12,6 +12,7 @@ import numpy as np
 
 from pc_gym.compiled import Part, aligned
 from pc_gym.protocol import Array, Round
+from pc_gym.rendering import draw_answers, printable
 from pc_gym.settings import Settings
 
 if TYPE_CHECKING:
@@ -136,6 +137,10 @@ class BaseDomain(ABC):
     def default_committee(self, settings: Settings) -> int:
         return 64
 
+    @abstractmethod
+    def episode_bytes(self, settings: Settings) -> int:
+        """About how much memory one episode's learner and expert hold."""
+
     def facts(self) -> dict[str, Any]:
         """What a table of results should say of the domain."""
         return {"domain": self.name, "components": self.components}
@@ -151,14 +156,12 @@ class BaseDomain(ABC):
     def describe(self, last: Round) -> str:
         """A round as text."""
         rows = [
-            f"  component {j}: {answer}"
-            + (f"   <- corrected to {last.answer}" if j == last.component else "")
+            f"  component {j}: {printable(answer)}"
+            + (f"   <- corrected to {printable(last.answer)}" if j == last.component else "")
             for j, answer in enumerate(last.shown)
         ]
-        return "\n".join([f"Query {last.query}. The hypothesis answers:", *rows])
+        return "\n".join([f"Query {printable(last.query)}. The hypothesis answers:", *rows])
 
     def draw(self, last: Round, hypothesis: Any, figure: "Figure") -> None:
         """A round as a picture. `hypothesis` is the one held after it."""
-        from pc_gym.rendering import draw_answers
-
         draw_answers(last, figure)

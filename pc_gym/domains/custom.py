@@ -12,6 +12,7 @@ from pc_gym import streams
 from pc_gym.domains.episode import Target, VersionSpace
 from pc_gym.domains.episodewise import EpisodewiseDomain
 from pc_gym.domains.panel import Panel
+from pc_gym.domains.sampled_error import Errors, refine
 from pc_gym.protocol import ACCEPT, Array
 from pc_gym.settings import Settings, number, whole
 
@@ -21,6 +22,7 @@ Rng = np.random.Generator
 MAX_COMPONENTS = 1024
 MAX_ANSWERS = 256
 PROBES = 32  # queries on which hypotheses are compared with the committee
+OBJECT_BYTES = 320  # what Python adds to a small array or a view of one
 SEARCHED = 64  # queries that `design` tries
 
 
@@ -121,14 +123,21 @@ class Domain(EpisodewiseDomain):
     def default_committee(self, settings: Settings) -> int:
         return 16
 
+    def read_target(self, target: Any) -> Any:
+        return copy.deepcopy(target)
+
     def version_space(self, settings: Settings, key: int) -> "Facts":
         return Facts(self, settings, key)
 
     def target(self, settings: Settings, key: int, pinned: Any) -> "SampledTarget":
         drawn = self.draw_hypothesis(streams.generator(key, streams.TARGET))
-        rng = streams.generator(key, streams.ERROR_SAMPLE)
-        queries = [self.draw_query(rng) for _ in range(settings.error_sample)]
-        return SampledTarget(self, drawn if pinned is None else pinned, queries)
+        return SampledTarget(self, settings, key, drawn if pinned is None else pinned)
+
+    def episode_bytes(self, settings: Settings) -> int:
+        query = OBJECT_BYTES + 8 * self.query_size + 4 * self.components
+        members = settings.committee_size * (OBJECT_BYTES + 8 * self.hypothesis_size)
+        queries = settings.error_sample + settings.candidates
+        return super().episode_bytes(settings) + queries * query + members
 
 
 class Facts(VersionSpace):
@@ -159,25 +168,35 @@ class Facts(VersionSpace):
             if all(its[j] == value for j, value in revealed.items())
         ]
 
-    def view(self) -> tuple[Fact, ...]:
+    @property
+    def known(self) -> tuple[Fact, ...]:
         return tuple(self.facts.values())
+
+    def view(self) -> tuple[Fact, ...]:
+        return copy.deepcopy(self.known)
+
+    def name_query(self, query: Any) -> Any:
+        return copy.deepcopy(query)
+
+    def read_queries(self, queries: Sequence[Any]) -> list[Any]:
+        return copy.deepcopy(list(queries))
 
     def _take(self, hypothesis: Any) -> bool:
         before, self.h = self.h, copy.deepcopy(hypothesis)
         return not same(before, hypothesis)
 
     def repair(self) -> bool:
-        return self._take(self.domain.repair(self.hypothesis, self.view(), self.repairs))
+        return self._take(self.domain.repair(self.hypothesis, self.known, self.repairs))
 
     def central(self) -> bool:
-        return self._take(self.domain.central(self.members, self.view(), self.rng))
+        return self._take(self.domain.central(self.members, self.known, self.rng))
 
     def adopt(self, hypothesis: Any) -> bool:
-        self.contradicted = bool(self.domain.broken_facts(hypothesis, self.view()))
+        self.contradicted = bool(self.domain.broken_facts(hypothesis, self.known))
         return self._take(hypothesis)
 
     def refresh(self) -> None:
-        facts = self.view()
+        facts = self.known
         while len(self.members) < self.settings.committee_size:
             self.members.append(self.domain.sample(facts, self.rng))
 
@@ -208,9 +227,14 @@ class Facts(VersionSpace):
 
 
 class SampledTarget(Target):
-    def __init__(self, domain: Domain, target: Any, queries: list[Any]) -> None:
-        self.domain, self.target, self.queries = domain, target, queries
-        self.truth = domain.answers([target] * len(queries), queries)
+    def __init__(self, domain: Domain, settings: Settings, key: int, target: Any) -> None:
+        self.domain, self.settings, self.key, self.target = domain, settings, key, target
+        self.first_sample = self._draw_sample(streams.generator(key, streams.ERROR_SAMPLE))
+
+    def _draw_sample(self, rng: Rng) -> tuple[list[Any], Array]:
+        """Queries, and the target's answers on them."""
+        queries = [self.domain.draw_query(rng) for _ in range(self.settings.error_sample)]
+        return queries, self.domain.answers([self.target] * len(queries), queries)
 
     @property
     def value(self) -> Any:
@@ -219,6 +243,12 @@ class SampledTarget(Target):
     def poll(self, query: Any, space: Facts, panel: Panel) -> None:
         self.domain.poll([self.target], query, panel)
 
-    def errors(self, space: Facts) -> tuple[float, float]:
-        wrong = self.domain.answers([space.h] * len(self.queries), self.queries) != self.truth
-        return float(wrong.any(axis=1).mean()), float(wrong.mean())
+    def errors(self, space: Facts) -> Errors:
+        rng = streams.generator(self.key, streams.MORE_SAMPLES)
+
+        def measure(queries: list[Any], truth: Array) -> Errors:
+            wrong = self.domain.answers([space.h] * len(queries), queries) != truth
+            return float(wrong.any(axis=1).mean()), float(wrong.mean())
+
+        first = measure(*self.first_sample)
+        return refine(self.settings, first, lambda: measure(*self._draw_sample(rng)))

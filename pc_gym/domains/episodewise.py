@@ -14,6 +14,8 @@ from pc_gym.layout import Layout
 from pc_gym.protocol import ACCEPT, BLIND, SCORES, SKIP, Array
 from pc_gym.settings import Settings
 
+PYTHON_BYTES = 8_000  # the objects around one episode's arrays
+
 
 class EpisodeSpaces:
     """A `VersionSpace` for each episode of a batch."""
@@ -167,6 +169,10 @@ class EpisodewiseDomain(BaseDomain):
     def read_target(self, target: Any) -> Any:
         """Check the target that a user gave to `reset`."""
         return target
+
+    def episode_bytes(self, settings: Settings) -> int:
+        panel = (self.components + 1) * (12 * settings.committee_size + 8 * self.answer_count)
+        return PYTHON_BYTES + panel + 4 * Layout(settings).size
 
     def version_spaces(self, settings: Settings, episodes: int) -> EpisodeSpaces:
         return EpisodeSpaces(self, settings, episodes)

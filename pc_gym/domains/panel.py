@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pc_gym.compiled import Part, f32, kernel, loose_kernel
+from pc_gym.compiled import Part, f32, kernel, vector_kernel
 from pc_gym.protocol import ACCEPT, Array
 
 # An expert corrects the wrong component with the highest habit × glare, breaking ties at random.
@@ -13,6 +13,7 @@ RIGHT = f32(-1e30)  # the priority of a component that needs no correction
 SLIP = 0.2  # when judging a habit, allow that this share of corrections ignores it
 # Log prior odds of subtle, random and glaring. Early replies cannot tell them apart.
 HEAD_START = (-2.5, -1.5, 0.0)
+UNITS = 720_720  # chances are summed as whole multiples of 1/UNITS, so that order cannot matter
 LONGEST_MEMORY = 8.0  # in nats; an expert whose habit changes is followed
 
 
@@ -57,7 +58,7 @@ class Panel(Part):
             total += np.exp(evidence - self.evidence[self.habit() + 1])
         return max(0.7 * (1 - 1 / total), 0.02)
 
-    @loose_kernel
+    @vector_kernel
     def confront(self, shown: Array, habit: int) -> None:
         """Work out how each member would reply to the answers shown."""
         components, members = self.answers.shape
@@ -67,7 +68,7 @@ class Panel(Part):
                 self.priority[j, m] = priority(self.answers[j, m], answer, self.glare[j, m], habit)
         self.choose(members)
 
-    @loose_kernel
+    @vector_kernel
     def choose(self, members: int) -> None:
         """From the first members' priorities, find `best`, `share` and `wrong`."""
         for m in range(members):
@@ -89,7 +90,7 @@ class Panel(Part):
         usual = self.share[m] * (self.priority[j, m] == self.best[m])
         return float((1 - slip) * usual + slip / self.wrong[m])
 
-    @loose_kernel
+    @vector_kernel
     def information(self, shown: Array) -> float:
         """The entropy of the reply less its entropy given the target, in nats. Fills `mass`."""
         self.confront(shown, self.habit())
@@ -97,14 +98,14 @@ class Panel(Part):
         entropy = 0.0
         for j in range(components):
             for answer in range(self.mass.shape[1]):
-                total = f32(0)
+                total = np.int32(0)
                 if answer != shown[j]:
                     for m in range(members):
                         picks = (self.priority[j, m] == self.best[m]) & (
                             self.answers[j, m] == np.int32(answer)
                         )
-                        total += self.share[m] * f32(picks)
-                self.mass[j, answer] = p = total / members
+                        total = np.int32(total + np.int32(self.share[m] * f32(UNITS)) * picks)
+                self.mass[j, answer] = p = total / (members * UNITS)
                 if p > 0:
                     entropy -= p * np.log(p)
         accepting, product = 0, 1.0
@@ -118,7 +119,7 @@ class Panel(Part):
             entropy -= accepting / members * np.log(accepting / members)
         return max(entropy, 0.0)
 
-    @loose_kernel
+    @vector_kernel
     def score(self, shown: Array, out: Array) -> None:
         """Write the four `SCORES`."""
         components, members = self.answers.shape

@@ -10,7 +10,7 @@ from pc_gym.domains.taxonomy.tree import Tree, listed
 from pc_gym.files.hierarchies import SEPARATOR, to_paths
 from pc_gym.files.text import note
 from pc_gym.files.trees import NEWICK_SUFFIXES
-from pc_gym.files.writing import csv_text, write_whole
+from pc_gym.files.writing import as_bytes, csv_text, write_whole
 
 MAX_DRAWN = 2_000
 
@@ -92,7 +92,12 @@ def check_destination(path: Path) -> None:
         raise ValueError(f"cannot write {path}: it is a folder, or its folder does not exist")
 
 
+def tree_content(tree: Tree, path: Path) -> bytes:
+    """What a file of that name would hold."""
+    return as_bytes(WRITERS[path.suffix.lower()](tree))
+
+
 def write_tree(tree: Tree, path: str | Path) -> None:
     """As Newick (.nwk), paths (.txt), a column a level (.csv) or a drawing (.svg, .png)."""
     check_destination(path := Path(path))
-    write_whole(path, WRITERS[path.suffix.lower()](tree))
+    write_whole(path, tree_content(tree, path))

@@ -4,6 +4,8 @@ import csv
 import io
 import os
 import re
+import shutil
+import stat
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,14 +14,31 @@ from pathlib import Path
 import filelock
 
 
+def refuse_read_only(path: Path) -> None:
+    # The mode is read too, because the system lets an administrator write to anything.
+    if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
+        raise ValueError(f"{path} is read-only, and is left as it is")
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
+
+
 def write_whole(path: Path, content: str | bytes) -> None:
-    """Replace a file in one step, so that a kill leaves the old one or the new one."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    """Replace a file in one step, so that a kill leaves the old one or the new one.
+
+    A link stays a link, and the file keeps its permissions.
+    """
+    refuse_read_only(path)
+    real = path.resolve()
+    temporary = real.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
-        draft.replace(path)
+        temporary.write_bytes(as_bytes(content))
+        if real.exists():
+            shutil.copymode(real, temporary)
+        temporary.replace(real)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")

@@ -48,7 +48,7 @@ class Ledger:
         if settings.domain.name != "finite" or not settings.epsilon or callable(settings.expert):
             raise ValueError("a ledger needs the finite domain, epsilon > 0 and a named expert")
         table, components = settings.domain.table, settings.domain.components
-        self.mu, self.ell, self.half = table.mu, settings.ell, settings.epsilon / 2
+        self.mu, self.ell, self.half = table.mu.copy(), settings.ell, settings.epsilon / 2
         self.N = bounds.phase_length(components, self.ell, settings.epsilon, k)
         self.tau = self.N / components
         self.mistakes = table.answers != table.answers[env.unwrapped.target]  # B̄(h) for each h
@@ -67,12 +67,13 @@ class Ledger:
             )
         self.t += 1
         hypothesis = self.env.unwrapped.hypothesis
-        wrong, mu = self.mistakes[hypothesis], self.mu[:, None]
+        wrong, mu = self.mistakes[hypothesis].copy(), self.mu[:, None]
         w, bad = lemma3_weights(self.W, self.mu, self.t), wrong.any(axis=1)
         for q in np.flatnonzero(bad).tolist():
             w[q] = mu[q] * self._game.experts.chances(0, q)
         self.outcome = self.env.step(action)
-        self.W = total = self.W + w
+        total = self.W + w
+        self.W = total.copy()
         light, lighter = (total <= cap * mu * TOLERANCE for cap in (self.tau, self.ell / self.half))
         capped = np.minimum(total, self.tau * mu)
         return Entry(

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from pc_cli.options import FOLDER, announce_compiling, fresh_folder, read_task, task_options
+from pc_gym.rendering import printable
 
 
 @click.command()
@@ -53,5 +54,7 @@ def compare(agents: str | None, out: Path | None, as_json: bool, suite: bool, **
             )
         raise
     click.echo(json.dumps(results.to_json()) if as_json else f"\n{results}")
+    for note in results.notes if as_json else []:
+        click.echo(f"Note: {printable(note)}", err=True)
     if out:
         click.echo(f"Report and learning curves: {out / 'report.html'}", err=True)

@@ -10,10 +10,9 @@ from rich.cells import cell_len, chop_cells
 from rich.console import Console
 
 from pc_agents import Conflict, Teaching
+from pc_cli.exports import Exports
 from pc_gym.domains.taxonomy.pictures import outline
 from pc_gym.domains.taxonomy.tree import Tree
-from pc_gym.files.export import check_destination, write_tree
-from pc_gym.files.trees import split_choice
 from pc_gym.rendering import printable
 
 KEYS = """\
@@ -56,25 +55,9 @@ WORDS = {
 }
 
 
-def check_export(path: Path, inputs: Sequence[Path]) -> None:
-    check_destination(path)
-    for other in (Path(split_choice(name)[0]) for name in inputs):
-        if path.resolve() == other.resolve() or (
-            path.exists() and other.exists() and path.samefile(other)
-        ):
-            raise ValueError(f"exporting to {path} would overwrite one of this session's own files")
-
-
 class Dialogue:
-    def __init__(
-        self, teaching: Teaching, session: Path, exports: Sequence[Path], inputs: Sequence[Path]
-    ) -> None:
-        self.teaching, self.session, self.exports, self.inputs = (
-            teaching,
-            session,
-            list(exports),
-            inputs,
-        )
+    def __init__(self, teaching: Teaching, session: Path, exports: Exports) -> None:
+        self.teaching, self.session, self.exports = teaching, session, exports
         self.console = Console(markup=False, highlight=False, emoji=False)
         self.shown: list[str] = []  # the items by their numbers on the screen
         with contextlib.suppress(ImportError):
@@ -83,7 +66,8 @@ class Dialogue:
     def say(self, text: str = "", style: str | None = None) -> None:
         self.console.print(text, style=style)
 
-    def run(self) -> None:
+    def run(self) -> bool:
+        """Converse until the person leaves. False if an export then fails."""
         self.greet()
         try:
             while self.converse():
@@ -91,10 +75,9 @@ class Dialogue:
         except (EOFError, KeyboardInterrupt):
             self.say()
         self.say(f"Your replies are in {printable(self.session)}. Run the same command to go on.")
-        for path in self.exports:
-            self.export(path)
-        if not self.exports:
+        if not self.exports.paths:
             self.say("Add --export tree.svg (or .nwk, .txt, .csv, .png) to write the tree.")
+        return self.export(self.exports.paths)
 
     def greet(self) -> None:
         teaching = self.teaching
@@ -163,7 +146,8 @@ class Dialogue:
         elif word == "h":
             self.say("\n".join(f"{r.number:4}  {r}" for r in teaching.replies) or "No replies yet.")
         elif word == "e":
-            return self.export_now(rest)
+            self.export_now(rest)
+            return False
         elif word == "u":
             self.say(f"Withdrawn: {teaching.undo()}.")
         elif word == "w" or not self.shown:
@@ -204,23 +188,23 @@ class Dialogue:
             raise ValueError("a correction takes three different numbers, such as 1 2 3")
         return items
 
-    def export_now(self, name: str) -> bool:
-        if name and (path := Path(name.strip("'\"")).expanduser()) not in self.exports:
-            check_export(path, self.inputs)
-            if path.exists():
-                raise ValueError(f"{path} exists; choose another name")
-            self.export(path)
-            self.exports.append(path)
-        elif not self.exports:
+    def export_now(self, name: str) -> None:
+        paths = [Path(name.strip("'\"")).expanduser()] if name else self.exports.paths
+        if not paths:
             raise ValueError("say where to export, such as: e tree.svg")
-        else:
-            for path in self.exports:
-                self.export(path)
-        return False
+        self.export(paths)
 
-    def export(self, path: Path) -> None:
-        write_tree(self.teaching.tree, path)
-        self.say(f"Wrote {printable(path)}.")
+    def export(self, paths: Sequence[Path]) -> bool:
+        """Write every file that can be written. False if any cannot."""
+        all_written = True
+        for path in paths:
+            try:
+                self.exports.write(self.teaching.tree, path)
+                self.say(f"Wrote {printable(path)}.")
+            except (ValueError, OSError) as error:
+                self.say(f"Did not write {printable(path)}: {printable(error)}.", "yellow")
+                all_written = False
+        return all_written
 
     def show_question(self, question: Tree) -> None:
         status, self.shown = self.teaching.status, question.leaves

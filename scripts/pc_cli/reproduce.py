@@ -28,12 +28,14 @@ def reproduce(out: Path | None, seed: int, as_json: bool) -> None:
     from pc_agents.claims.lab import Lab
     from pc_agents.pages import page
     from pc_agents.terminal import progress_bar
-    from pc_gym.files.writing import write_whole
+    from pc_gym.files.outputs import Outputs
 
     announce_compiling()
     out = out or (None if as_json else fresh_folder("reproduce"))
     if out:
         out.mkdir(parents=True, exist_ok=True)
+        path = out / (f"reproduce-{seed}.html" if seed else "reproduce.html")
+        Outputs.in_folder(out).check(path)
     lab, findings = Lab(seed), []
     with progress_bar("experiments", len(EXPERIMENTS), True) as advance:
         for experiment in EXPERIMENTS:
@@ -60,13 +62,8 @@ def reproduce(out: Path | None, seed: int, as_json: bool) -> None:
         ]
         click.echo("\n".join([*lines, *details, summary]))
     if out:
-        path, sections = (
-            out / f"reproduce{f'-{seed}' if seed else ''}.html",
-            [f.section() for f in findings],
-        )
-        write_whole(
-            path,
-            page("Learning from partial correction, reproduced", f"{summary} {LEAD}", sections),
-        )
+        title = "Learning from partial correction, reproduced"
+        sections = [finding.section() for finding in findings]
+        Outputs.in_folder(out).write(path, page(title, f"{summary} {LEAD}", sections))
         click.echo(f"Figures and verdicts: {path}", err=True)
     raise SystemExit(1 if failed else 0)

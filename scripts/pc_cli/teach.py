@@ -27,6 +27,11 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     help="Write the tree here on leaving: .nwk, .txt (paths), .csv, .svg or .png. Repeatable.",
 )
 @click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Let --export replace files that this session did not write, or that were edited.",
+)
+@click.option(
     "--epsilon",
     type=float,
     help="The share of random questions that a certified tree may get wrong.  [default: 0.1]",
@@ -34,16 +39,20 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--delta", type=float, help="The chance of a false certificate.  [default: 0.05]")
 @click.option("--agent", default="designer", show_default=True, help="What chooses the questions.")
 @click.option("--seed", type=int, help="Picks the questions of a new session.  [default: random]")
-def teach(items: str, session: Path, export: tuple[Path, ...], **options: Any) -> None:
+def teach(
+    items: str, session: Path, export: tuple[Path, ...], overwrite: bool, **options: Any
+) -> None:
     """Build a taxonomy of ITEMS, a list of names or a feature table, by correcting small trees."""
     from pc_agents import Teaching
-    from pc_cli.dialogue import Dialogue, check_export
+    from pc_cli.dialogue import Dialogue
+    from pc_cli.exports import Exports
 
     announce_compiling()
-    inputs = [
-        Path(name) for name in (items, session, options["start"], options["features"]) if name
-    ]
-    for path in export:
-        check_export(path, inputs)
+    exports = Exports(export, session, [items, options["start"], options["features"]])
+    if not session.exists():  # a refusal should not leave a new session behind
+        exports.check(overwrite)
     with Teaching(items, session, **options) as teaching:
-        Dialogue(teaching, session, export, inputs).run()
+        exports.recognise(teaching)
+        exports.check(overwrite)
+        exported = Dialogue(teaching, session, exports).run()
+    raise SystemExit(0 if exported else 1)

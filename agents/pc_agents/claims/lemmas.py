@@ -34,6 +34,7 @@ def _audit(agent: Any, env: Any, seed: int) -> Readings:
         )
         read["excess"].append(((entry.W - entry.t * mu / components) * given).max())
         chances = ledger.mass(entry.w, before)
+        read["error"].append(entry.error)
         read["chance"].append(chances.max())
         read["eliminated"].append(before[chances.argmax()] not in survivors)
         read["survived"].append(ledger.mass(entry.W, survivors).max() / ledger.ell)
@@ -112,11 +113,15 @@ def lemmas(lab: Lab) -> Finding:
             1 - half,
             least("corollary", sound),
         ),
-        at_most("Corollary: largest Ŵ / N", 1, all_of("capped").max()),
         at_least(
             f"Second phase: least rise of Ŵ in the {len(all_of('gain')):,} rounds with err ≥ ε",
             half,
             least("gain", sound),
+        ),
+        at_most(
+            "Conclusion: the largest, over episodes, of the least error held within 2N rounds",
+            EPSILON,
+            max((min(read["error"]) for read in sound), default=1.0),
         ),
     ]
     left.axhline(1, color="grey", linestyle=":")
@@ -127,6 +132,6 @@ def lemmas(lab: Lab) -> Finding:
     text = (
         "A ledger follows both algorithms for 2N rounds on both finite classes. Lemma 6 and what"
         " follows it are checked in the episodes where Lemma 4's event holds. The two counts for"
-        " Lemma 4 are bounded with room for chance."
+        " Lemma 4 are bounded with room for chance. Ŵ ≤ N holds by definition, and is not checked."
     )
     return Finding("5. The lemmas, round by round", [text], figure, claims)

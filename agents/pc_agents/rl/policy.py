@@ -3,8 +3,9 @@
 from typing import Any
 
 import gymnasium
+import numpy as np
 import torch
-from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 from torch import Tensor, nn
@@ -77,12 +78,26 @@ class _Duelling(Scorer):
         return value + (advantages - advantages.mean(1, keepdim=True)) / SHARPNESS
 
 
-class CandidatePolicy(ActorCriticPolicy):
+class _AnyCandidates(BasePolicy):
+    """Lets `predict` take any number of candidates and items, whatever it was trained on."""
+
+    def obs_to_tensor(self, observation: Any) -> tuple[Any, bool]:
+        space = self.observation_space
+        if isinstance(observation, dict) and isinstance(space, gymnasium.spaces.Dict):
+            parts = {k: self._batch(observation[k]) for k in PORTABLE if k in space.spaces}
+            return parts, np.ndim(observation["progress"]) > 1
+        return self._batch(observation), np.ndim(observation) > 1
+
+    def _batch(self, values: Any) -> Tensor:
+        return torch.tensor(np.atleast_2d(values), device=self.device).contiguous()
+
+
+class CandidatePolicy(_AnyCandidates, ActorCriticPolicy):
     """Pass it to PPO, A2C or DQN in place of "MultiInputPolicy"."""
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        # DQN needs another base class. Only PPO and A2C pass `use_sde`.
-        if args and "use_sde" not in kwargs:
+        # DQN needs another base class. Only PPO and A2C pass `use_sde`; a copy passes nothing.
+        if (args or kwargs) and "use_sde" not in kwargs:
             return _CandidateQPolicy(*args, **kwargs)
         return super().__new__(cls)
 
@@ -96,7 +111,7 @@ class CandidatePolicy(ActorCriticPolicy):
         self.optimizer = self.optimizer_class(self.parameters(), **options)
 
 
-class _CandidateQPolicy(DQNPolicy):
+class _CandidateQPolicy(_AnyCandidates, DQNPolicy):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **{**kwargs, "features_extractor_class": _Portable})
 

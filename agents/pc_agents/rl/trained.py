@@ -46,7 +46,7 @@ class TrainedAgent(Agent):
         super().__init__(env)
         if not isinstance(policy, SavedPolicy):
             policy = SavedPolicy.load(policy or SHIPPED / f"{self.settings.domain.name}-ppo")
-        self.options = policy.options
+        self.options, self.trained_with = policy.options, dict(policy.description["task"])
         with torch.random.fork_rng():  # building a network must not move the caller's seed
             self.scorer = Scorer()
         load_weights(self.scorer, policy)

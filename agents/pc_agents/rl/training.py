@@ -13,14 +13,16 @@ from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import VecMonitor
 
 import pc_gym
+from pc_agents.fingerprints import fingerprint
 from pc_agents.journal import refuse_changes
-from pc_agents.policy_files import ALGORITHMS, SavedPolicy
+from pc_agents.policy_files import ALGORITHMS, FILES, SavedPolicy
 from pc_agents.rl.policy import CandidatePolicy
 from pc_agents.rl.recipes import recipe
 from pc_agents.rl.trained import WEIGHTS, load_weights, one_thread
 from pc_agents.rl.vec_env import NativeVecEnv
-from pc_agents.task import MAX_SEED, Task, fingerprint
+from pc_agents.task import MAX_SEED, Task
 from pc_agents.terminal import progress_bar
+from pc_gym.files.outputs import Outputs
 from pc_gym.files.writing import claim
 from pc_gym.settings import MAX_ROUNDS, one_of, whole
 
@@ -60,10 +62,11 @@ def train(
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(claim(folder / "policy.json"))
-        earlier = _earlier_work(folder, resume, description)
+        earlier = _earlier_work(folder, resume, description, task)
         done = int(earlier.arrays["steps"]) if earlier else 0
         if earlier and done >= steps:
             return earlier
+        outputs = _outputs(folder, resumed=bool(earlier)) if folder else None
         shape = (plan.hyperparameters["gamma"], plan.shaping) if shaping else None
         env = VecMonitor(NativeVecEnv(plan.envs, True, shape, **task.shared({})))
         # Runs with neighbouring seeds, and a resumed run, must not share episodes.
@@ -79,7 +82,7 @@ def train(
             facts = {"steps": model.num_timesteps, "version": pc_gym.__version__}
             policy = SavedPolicy({**description, **facts}, _arrays(model))
             if folder:
-                policy.save(folder)
+                policy.save(folder, outputs)
             return policy
 
         advance = stack.enter_context(progress_bar(f"training {algo}", steps, progress))
@@ -95,7 +98,7 @@ def train(
 
 
 def _earlier_work(
-    folder: Path | None, resume: bool, description: dict[str, Any]
+    folder: Path | None, resume: bool, description: dict[str, Any], task: Task
 ) -> SavedPolicy | None:
     if folder is None and resume:
         raise ValueError("resume needs out, the folder of the training to continue")
@@ -106,8 +109,26 @@ def _earlier_work(
             f"{folder} already holds a policy; continue it with --resume, or choose another folder"
         )
     earlier = SavedPolicy.load(folder)
-    refuse_changes({key: earlier.description.get(key) for key in description}, description, folder)
+    saved = {key: earlier.description.get(key) for key in description}
+    if earlier.description.get("version") != pc_gym.__version__:
+        # The hash of a function or an array is particular to a version; that of a file is not.
+        plain = str, Path, int, float, list
+        objects = [name for name, value in task.options.items() if not isinstance(value, plain)]
+        saved["inputs"] = {
+            **(saved["inputs"] or {}),
+            **{k: description["inputs"][k] for k in objects},
+        }
+    refuse_changes(saved, description, folder)
     return earlier
+
+
+def _outputs(folder: Path, resumed: bool) -> Outputs:
+    outputs = Outputs.in_folder(folder)
+    for name in FILES:
+        if resumed and not outputs.record.exists():  # the policy was copied here to be continued
+            outputs.adopt(folder / name)
+        outputs.check(folder / name)
+    return outputs
 
 
 def _arrays(model: Any) -> dict[str, Any]:
@@ -122,6 +143,7 @@ def _restore(model: Any, saved: SavedPolicy) -> None:
     load_weights(model.policy.scorer, saved)
     if hasattr(model, "q_net_target"):
         load_weights(model.q_net_target.q_net, saved)
+        model.learning_starts += int(saved.arrays["steps"])  # its replay buffer starts empty
     state = model.policy.optimizer.state_dict()
     for key, array in saved.arrays.items():
         if key.startswith(OPTIMISER):

@@ -1,6 +1,7 @@
 """The native Stable-Baselines3 `VecEnv`: the same round over many episodes."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any
 
 import gymnasium
@@ -11,6 +12,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvO
 
 from pc_agents.task import Task
 from pc_gym import wrappers
+from pc_gym.env import PartialCorrectionEnv
 from pc_gym.protocol import IDS, Array
 from pc_gym.vector import PartialCorrectionVectorEnv
 
@@ -27,11 +29,12 @@ class NativeVecEnv(VecEnv):
         scores_only: bool = False,
         shaping: tuple[float, float] | None = None,
         render_mode: str | None = "rgb_array",
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         options = Task(**options).shared({})
         self.batch = PartialCorrectionVectorEnv(
-            n_envs, AutoresetMode.DISABLED, None, render_mode, **options
+            n_envs, AutoresetMode.DISABLED, max_episode_steps, render_mode, **options
         )
         self.settings, self.scores_only = self.batch.settings, scores_only
         self.shaper = shaping and wrappers.Shaper(self.settings, *shaping)
@@ -40,15 +43,9 @@ class NativeVecEnv(VecEnv):
         super().__init__(n_envs, seen, self.batch.single_action_space)
 
     def reset(self) -> VecEnvObs:
-        observations: dict[str, Array] = {}
-        for options in [o for i, o in enumerate(self._options) if o not in self._options[:i]]:
-            if not observations:
-                observations, _ = self.batch.reset(seed=self._seeds, options=options)
-            else:
-                mask = np.array([own == options for own in self._options])
-                observations, _ = self.batch.reset(
-                    seed=self._seeds, options={**options, "reset_mask": mask}
-                )
+        for e, options in enumerate(self._options):
+            self.batch.game.configure(e, options)
+        observations, _ = self.batch.reset(seed=self._seeds)
         self.reset_infos = self._infos(slice(None))
         self._reset_seeds()
         self._reset_options()
@@ -61,7 +58,7 @@ class NativeVecEnv(VecEnv):
         observations, rewards, terminated, truncated, info = self.batch.step(self.actions)
         if self.shaper:
             rewards += self.shaper.bonus(info["component_error"], terminated)
-        infos, dones = self._infos(slice(None), truncated), terminated | truncated
+        infos, dones = self._infos(slice(None), truncated & ~terminated), terminated | truncated
         ended = np.flatnonzero(dones)
         if len(ended):
             last = {name: values[ended] for name, values in observations.items()}
@@ -123,11 +120,26 @@ class NativeVecEnv(VecEnv):
         self.batch.close()
 
 
+def _registered_options(env_id: str) -> dict[str, Any]:
+    """The options behind an id, which must be a plain partial-correction environment."""
+    module, _, name = env_id.rpartition(":")
+    if module:
+        import_module(module)
+    spec = gymnasium.spec(name)
+    ours = PartialCorrectionEnv, gymnasium.spec(IDS["threshold"]).entry_point
+    if spec.entry_point not in ours or spec.additional_wrappers:
+        raise ValueError(
+            f"{env_id!r} is not a plain partial-correction environment, so it has no native batch;"
+            " use stable_baselines3.common.env_util.make_vec_env"
+        )
+    return {"max_episode_steps": spec.max_episode_steps, **spec.kwargs}
+
+
 def make_vec_env(
     env_id: str = IDS["threshold"], n_envs: int = 64, seed: int | None = None, **options: Any
 ) -> VecMonitor:
     """A monitored `NativeVecEnv`. `options` are its own and those of `gym.make`."""
-    env = NativeVecEnv(n_envs, **{**gymnasium.spec(env_id.split(":")[-1]).kwargs, **options})
+    env = NativeVecEnv(n_envs, **{**_registered_options(env_id), **options})
     if seed is not None:
         env.seed(seed)
     return VecMonitor(env)

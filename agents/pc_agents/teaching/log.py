@@ -11,7 +11,7 @@ import numpy as np
 from pc_agents.task import MAX_SEED
 from pc_agents.teaching.replies import KINDS, Reply
 from pc_gym.certificate import Certificate
-from pc_gym.domains.taxonomy.tree import Tree, check_names
+from pc_gym.domains.taxonomy.tree import Tree, check_names, listed
 from pc_gym.files.text import note
 from pc_gym.files.writing import append_line, write_whole
 from pc_gym.protocol import ACCEPT, BLIND, SKIP
@@ -32,6 +32,10 @@ def _decode_tree(nodes: Event | None) -> Tree | None:
         0 <= parent < node for node, parent in enumerate(nodes["parents"]) if node
     ):
         raise ValueError("a node comes before its parent")
+    if nodes and len(nodes["parents"]) != len(nodes["names"]):
+        raise ValueError("its tree has unequal numbers of parents and names")
+    if nodes and not all(isinstance(name, str | None) for name in nodes["names"]):
+        raise ValueError("its tree has a name that is not text")
     return Tree(nodes["parents"], nodes["names"]) if nodes else None
 
 
@@ -52,9 +56,10 @@ class Log:
         for line, event in () if self.is_new else self._read():
             try:
                 self._apply(event)
-            except (ValueError, LookupError, TypeError) as error:
+            except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
                 raise ValueError(
-                    f"{path}, line {line}, is damaged ({error!r}); mend or delete that line"
+                    f"{path}, line {line}, is damaged: {_damage(event, error)}."
+                    " Mend or delete that line"
                 ) from None
 
     @property
@@ -102,7 +107,8 @@ class Log:
             self._add_reply(event)
             return
         if kind == "settings":
-            self.items, self.draft = check_names(event["items"]), _decode_tree(event["draft"])
+            self.items = check_names(event["items"])
+            self.draft = self._on_known_items(_decode_tree(event["draft"]))
             self.epsilon, self.delta = (
                 number(k, event[k], lambda x: 0 < x < 1, "in (0, 1)") for k in ("epsilon", "delta")
             )
@@ -112,13 +118,20 @@ class Log:
             )
             self.certificate.trial[:] = trials
         elif kind == "tree":
-            self.tree = _decode_tree(event["tree"])
+            self.tree = self._on_known_items(_decode_tree(event["tree"]))
         elif kind == "withdraw":
-            self.withdrawn.add(self.replies[event["number"]].number)
+            if event["number"] not in self.replies:
+                raise ValueError(f"there is no reply {event['number']!r} to withdraw")
+            self.withdrawn.add(event["number"])
         else:
             raise ValueError(f"there is no event {kind!r}")
         if kind != "withdraw" or self.replies[event["number"]].kind != "name":
             self.certificate.revoke(np.ones(1, bool))
+
+    def _on_known_items(self, tree: Tree | None) -> Tree | None:
+        if tree and (unknown := sorted(set(tree.items) - set(self.items))):
+            raise ValueError(f"its tree has the unknown items {listed(unknown)}")
+        return tree
 
     def _add_reply(self, event: Event) -> None:
         shown, items = Tree.from_nested(event["shown"]), tuple(event.get("items", ()))
@@ -146,6 +159,15 @@ class Log:
         if reply.blind:
             verdict = np.array([ACCEPT if reply.kind == "accept" else SKIP], np.int32)
             self.certificate.advance(np.array([BLIND], np.int32), verdict, np.ones(1, bool))
+
+
+def _damage(event: Any, error: Exception) -> str:
+    """What is wrong with a line, in the format's words and not in Python's."""
+    if not isinstance(event, dict):
+        return "it is not a whole JSON object"
+    if isinstance(error, KeyError):
+        return f"it lacks the field {error}"
+    return str(error) if type(error) is ValueError else "a field holds the wrong kind of value"
 
 
 def _parse(line: bytes) -> Any:

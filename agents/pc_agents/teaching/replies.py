@@ -3,7 +3,6 @@
 import dataclasses
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -35,7 +34,7 @@ class Reply:
         """A correction's answer on `items`."""
         return UNRESOLVED if self.kind == "equal" else AB
 
-    @cached_property
+    @property
     def shown_answers(self) -> Array:
         return self.shown.answers(self.shown.items).astype(np.int32)
 

@@ -282,6 +282,11 @@ class Teaching:
         return name_groups(self._space.hypothesis, self._log.draft, namings)
 
     @property
+    def draft(self) -> Tree | None:
+        """The tree that the session started from, if it was given one."""
+        return self._log.draft
+
+    @property
     def replies(self) -> list[Reply]:
         """Those that have not been withdrawn."""
         return self._log.standing

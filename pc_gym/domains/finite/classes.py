@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def load_array(name: str, source: Any) -> Array:
         if isinstance(source, str | Path):
             return np.lib.format.open_memmap(source, mode="r")
         return np.asarray(source)
-    except (ValueError, EOFError) as error:
+    except (ValueError, EOFError, TypeError, OverflowError, SyntaxError, TokenError) as error:
         where = f"the file {source}" if isinstance(source, str | Path) else "the value given"
         raise ValueError(
             f"{name}: {where} is not a whole .npy array of numbers ({error})"

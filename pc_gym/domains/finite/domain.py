@@ -49,6 +49,10 @@ class FiniteClass(EpisodewiseDomain):
         rarest = self.table.mu[self.table.mu > 0].min()
         return int(min(8 * self.components * settings.ell / rarest + 1, 10**7))
 
+    def episode_bytes(self, settings: Settings) -> int:
+        bitsets: int = self.size // 4  # the survivors, and an adversarial expert's copy of them
+        return super().episode_bytes(settings) + bitsets + 8 * settings.committee_size
+
     def facts(self) -> dict[str, Any]:
         return {**super().facts(), "hypotheses": self.size, "queries": self.queries}
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, f32, i64, kernel, loose_kernel
+from pc_gym.compiled import Part, f32, i64, kernel, vector_kernel
 from pc_gym.domains.panel import RIGHT, Panel
 from pc_gym.domains.taxonomy.forest import Forest, draw_queries
 from pc_gym.protocol import Array
@@ -27,7 +27,7 @@ class Designer(Part):
         self.top = np.zeros(len(panel.best), f32)
         self.kept = np.zeros_like(committee.met)
 
-    @loose_kernel
+    @vector_kernel
     def value(self, query: Array, only: int) -> float:
         """The reply's information, discounted where the mistakes it may find lie too low."""
         panel, top = self.panel, self.top

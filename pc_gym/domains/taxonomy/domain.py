@@ -11,7 +11,7 @@ from pc_gym import streams
 from pc_gym.domains.episodewise import EpisodewiseDomain
 from pc_gym.domains.taxonomy import pictures
 from pc_gym.domains.taxonomy.committee import QUICK
-from pc_gym.domains.taxonomy.embedding import embed
+from pc_gym.domains.taxonomy.embedding import DIMENSIONS, embed
 from pc_gym.domains.taxonomy.space import TreeSpace
 from pc_gym.domains.taxonomy.target import TreeTarget
 from pc_gym.domains.taxonomy.tree import MAX_ITEMS, Tree
@@ -82,6 +82,17 @@ class Taxonomies(EpisodewiseDomain):
         if settings.proposals != "designed" and settings.candidates < 64:
             return QUICK
         return 96 if self.items <= 64 else 64
+
+    def episode_bytes(self, settings: Settings) -> int:
+        items, pairs = self.items, math.comb(self.query_size, 2)
+        trees = settings.committee_size + 2  # with the hypothesis and the target
+        tree = 2 * items * (2 + items.bit_length()) + 8 * pairs
+        error_sample = 2 * settings.error_sample * (3 * pairs + self.components + 1)
+        feedback = 2 * items * items.bit_length() * (60 + 6 * self.query_size + self.components)
+        samplers = 40_000 + 1_000 * self.components + 500 * items
+        if self.features:  # two samplers, each with sums of features at every node
+            samplers = 2 * (samplers + 16 * items * DIMENSIONS)
+        return super().episode_bytes(settings) + trees * tree + error_sample + feedback + samplers
 
     def tree(self, key: int) -> Tree | None:
         """An episode's target, or None for a random one."""

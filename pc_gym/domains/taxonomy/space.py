@@ -142,7 +142,7 @@ class TreeSpace(VersionSpace):
         self.committee.prior.calibrate(self.tree.shape, self.panel, query, shown, component, answer)
 
     def doubt(self) -> float:
-        most = self.settings.error_sample // 4
+        most = self.settings.queries_for_mistakes(25)
         return self.committee.consensus.doubt(self.tree, most, self.settings.error == "query")
 
     def design(self, seed: int, count: int) -> Array:

@@ -19,12 +19,7 @@ AB, AC, BC, UNRESOLVED = range(4)
 
 
 class Tree:
-    """An immutable taxonomy. Two are equal when they group the same items in the same way.
-
-    `items` holds the names, sorted. `order` lists their numbers from leaf to leaf, and
-    `height[i]` is the size of the smallest group that holds leaves i and i + 1.
-    `labels` maps a group's (first leaf, size) to its name.
-    """
+    """An immutable taxonomy. Two are equal when they group the same items in the same way."""
 
     def __init__(
         self,
@@ -38,7 +33,7 @@ class Tree:
         children: list[list[int]] = [[] for _ in parents]
         for node in range(1, len(parents)):
             children[parents[node]].append(node)
-        self.items = check_names([names[v] for v, below in enumerate(children) if not below])
+        self._items = check_names([names[v] for v, below in enumerate(children) if not below])
         number = {name: i for i, name in enumerate(self.items)}
         size, least = [0] * len(parents), [0] * len(parents)
         for v in reversed(range(len(parents))):
@@ -46,20 +41,21 @@ class Tree:
             children[v].sort(key=least.__getitem__)
             size[v] = sum(size[child] for child in children[v]) or 1
             least[v] = least[children[v][0]] if children[v] else number[str(names[v])]
-        self.order, self.height = np.zeros(size[0], np.int16), np.zeros(size[0] - 1, np.int16)
-        self.labels: dict[tuple[int, int], str] = {}
+        order, height = np.zeros(size[0], np.int16), np.zeros(size[0] - 1, np.int16)
+        self._labels: dict[tuple[int, int], str] = {}
         start = [0] * len(parents)
         for v, below in enumerate(children):
             if not below:
-                self.order[start[v]] = least[v]
+                order[start[v]] = least[v]
             elif (name := names[v]) and size[v] > 1:
-                self.labels[start[v], size[v]] = name
+                self._labels[start[v], size[v]] = name
             place = start[v]
             for child in below:
                 if place > start[v]:
-                    self.height[place - 1] = size[v]
+                    height[place - 1] = size[v]
                 start[child], place = place, place + size[child]
-        self.order.flags.writeable = self.height.flags.writeable = False
+        # An array over bytes cannot be made writeable, even in a copy of the tree.
+        self._order, self._height = order.tobytes(), height.tobytes()
 
     @classmethod
     def from_heights(cls, leaves: Sequence[str], heights: Iterable[float]) -> "Tree":
@@ -78,16 +74,40 @@ class Tree:
 
     def nodes(self) -> tuple[list[int], list[str | None]]:
         """Each node's parent and name, in the order in which a drawing lists them."""
-        return _nodes(self.leaves, self.height.tolist(), self.labels)
+        return _nodes(self._leaves, self.height.tolist(), self._labels)
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        """The names, sorted. An item's number is its place here."""
+        return self._items
+
+    @property
+    def order(self) -> Array:
+        """The items' numbers from leaf to leaf."""
+        return np.frombuffer(self._order, np.int16)
+
+    @property
+    def height(self) -> Array:
+        """For each i, the size of the smallest group that holds leaves i and i + 1."""
+        return np.frombuffer(self._height, np.int16)
+
+    @property
+    def labels(self) -> dict[tuple[int, int], str]:
+        """A new dict from each named group's (first leaf, size) to its name."""
+        return dict(self._labels)
+
+    @property
+    def leaves(self) -> list[str]:
+        """A new list of the names from leaf to leaf."""
+        return list(self._leaves)
 
     @cached_property
-    def leaves(self) -> list[str]:
-        """The names from leaf to leaf."""
+    def _leaves(self) -> list[str]:
         return [self.items[i] for i in self.order.tolist()]
 
     @cached_property
     def _place(self) -> dict[str, int]:
-        return {name: place for place, name in enumerate(self.leaves)}
+        return {name: place for place, name in enumerate(self._leaves)}
 
     def _places(self, names: Iterable[str]) -> list[int]:
         try:
@@ -118,16 +138,16 @@ class Tree:
         """The tree on some of the items."""
         places = sorted(self._places(names))
         heights = [self.height[a:b].max() for a, b in pairwise(places)]
-        part = Tree.from_heights([self.leaves[place] for place in places], heights)
-        whole = {g: self.group(part.leaves[g[0] : sum(g)]) for g in part.groups() if self.labels}
+        part = Tree.from_heights([self._leaves[place] for place in places], heights)
+        whole = {g: self.group(part._leaves[g[0] : sum(g)]) for g in part.groups() if self._labels}
         return part.with_labels(
-            {g: self.labels[whole[g]] for g in whole if whole[g] in self.labels}
+            {g: self._labels[whole[g]] for g in whole if whole[g] in self._labels}
         )
 
     def with_labels(self, labels: dict[tuple[int, int], str]) -> "Tree":
         """The same tree with other names for its groups."""
         tree = copy.copy(self)
-        tree.labels = labels
+        tree._labels = dict(labels)
         return tree
 
     def to_nested(self) -> list[Any]:
@@ -145,22 +165,22 @@ class Tree:
 
     def clades(self) -> Iterator[frozenset[str]]:
         """The items under each internal node."""
-        return (frozenset(self.leaves[first : first + size]) for first, size in self.groups())
+        return (frozenset(self._leaves[first : first + size]) for first, size in self.groups())
 
     def to_newick(self) -> str:
         """Newick with group names and no branch lengths."""
         before, after = [""] * len(self), [""] * len(self)
         for first, size in reversed(self.groups()):
             before[first] += "("
-            after[first + size - 1] += ")" + _quote(self.labels.get((first, size), ""))
-        leaves = zip(before, map(_quote, self.leaves), after, strict=True)
+            after[first + size - 1] += ")" + _quote(self._labels.get((first, size), ""))
+        leaves = zip(before, map(_quote, self._leaves), after, strict=True)
         return ",".join(map("".join, leaves)) + ";"
 
     def __len__(self) -> int:
         return len(self.items)
 
     def _key(self) -> tuple[Any, ...]:
-        return self.items, self.order.tobytes(), self.height.tobytes()
+        return self._items, self._order, self._height
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Tree) and self._key() == other._key()

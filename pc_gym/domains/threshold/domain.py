@@ -63,6 +63,11 @@ class Thresholds(BaseDomain):
     def experts(self, settings: Settings, spaces: Intervals) -> ThresholdExperts:
         return ThresholdExperts(spaces, settings.expert, self.fixed_target)
 
+    def episode_bytes(self, settings: Settings) -> int:
+        drawn_anew = self.mu == "uniform" and settings.proposals == "random"
+        stored_queries = 1 if drawn_anew else 1 + settings.candidates
+        return 200 + 8 * self.components * stored_queries
+
     def describe(self, last: Round) -> str:
         return pictures.describe(last)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pc_gym.compiled import Part, aligned, f32, kernel, loose_kernel
+from pc_gym.compiled import Part, aligned, f32, kernel, vector_kernel
 from pc_gym.domains.base import Reply
 from pc_gym.domains.threshold.measures import NARROWEST, Listed, Uniform, read_points
 from pc_gym.protocol import ACCEPT, BLIND, CENTRAL, HOLD, SCORES, Array
@@ -39,7 +39,7 @@ def round_down(thresholds: Array, out: Array) -> None:
         out[e] *= f32(1 - 2.0**-24) if out[e] > thresholds[e] else f32(1)
 
 
-@loose_kernel
+@vector_kernel
 def _surprise(p: Any) -> Any:
     """−p·log₂p to within 2e-5, from the bits of p: a call to `log` would stop vectorisation."""
     bits = f32(p).view(np.int32)
@@ -212,7 +212,7 @@ class Intervals(Part):
                     answer = points[row % components, e] > member
                     out[committee + k * self.members * components + row, e] = answer
 
-    @loose_kernel
+    @vector_kernel
     def score(self, k: int, query: Array, out: Array, first: int) -> None:
         """Write candidate k's answers and scores, for a target uniform on the interval.
 

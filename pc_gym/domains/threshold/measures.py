@@ -16,12 +16,15 @@ u32 = np.uint32
 
 
 @kernel
-def _power(base: float, exponent: int) -> float:
-    """For exponents below 128, in a fixed number of steps so that callers vectorise."""
-    result = 1.0
+def _at_least_once(chance: float, tries: int) -> float:
+    """1 − (1 − chance)^tries, without the rounding of a difference of numbers near 1.
+
+    It doubles the tries in a fixed number of steps, enough for 127, so that callers vectorise.
+    """
+    result = 0.0
     for bit in range(7):
-        result *= base if exponent >> bit & 1 else 1.0
-        base *= base
+        result += (1 - result) * chance if tries >> bit & 1 else 0.0
+        chance *= 2 - chance
     return result
 
 
@@ -62,7 +65,7 @@ class Uniform(Part):
         for e in range(len(v)):
             distance = abs(v[e] - target[e])
             component_error[e] = distance
-            error[e] = max(1 - _power(1 - distance, self.components), distance)
+            error[e] = _at_least_once(distance, self.components)
 
     @kernel
     def mean_error(self, v: Array, low: Array, high: Array, by_query: bool, out: Array) -> None:
@@ -72,8 +75,8 @@ class Uniform(Part):
         for e in range(len(v)):
             # Integrate the chance of being right, (1 − |t − v|)^c, from v to each end.
             left, right = low[e] - v[e], max(high[e], low[e] + NARROWEST) - v[e]
-            to_left = np.copysign(1 - _power(1 - abs(left), degree), left)
-            to_right = np.copysign(1 - _power(1 - abs(right), degree), right)
+            to_left = np.copysign(_at_least_once(abs(left), degree), left)
+            to_right = np.copysign(_at_least_once(abs(right), degree), right)
             out[e] = min(max(1 - share * (to_right - to_left) / (right - left), 0.0), 1.0)
 
 
