@@ -51,7 +51,7 @@ class FiniteClass(EpisodewiseDomain):
 
     def episode_bytes(self, settings: Settings) -> int:
         bitsets: int = self.size // 4  # the survivors, and an adversarial expert's copy of them
-        return super().episode_bytes(settings) + bitsets + 8 * settings.committee_size
+        return super().episode_bytes(settings) + bitsets + 16 * settings.committee_size
 
     def facts(self) -> dict[str, Any]:
         return {**super().facts(), "hypotheses": self.size, "queries": self.queries}
