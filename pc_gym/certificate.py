@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pc_gym.compiled import Part, aligned, f32, index, kernel
+from pc_gym.jit import Part, aligned, f32, index, kernel
 from pc_gym.protocol import ACCEPT, BLIND, Array
 
 TABULATED = 256  # trials whose lengths are looked up, since a logarithm stops vectorisation

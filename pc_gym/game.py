@@ -6,7 +6,7 @@ import numpy as np
 
 from pc_gym import callables, streams
 from pc_gym.certificate import Certificate
-from pc_gym.compiled import Part, aligned, fused, kernel
+from pc_gym.jit import Part, aligned, fused, kernel
 from pc_gym.domains.base import Experts, Reply
 from pc_gym.layout import Layout
 from pc_gym.learner import Learner, Tally

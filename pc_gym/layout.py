@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from pc_gym.compiled import aligned
+from pc_gym.jit import aligned
 from pc_gym.protocol import PROGRESS, SCORES, Array
 from pc_gym.settings import Settings
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.certificate import Certificate
-from pc_gym.compiled import Part, aligned, f32, fused, kernel
+from pc_gym.jit import Part, aligned, f32, fused, kernel
 from pc_gym.domains.base import Reply, VersionSpaces
 from pc_gym.protocol import ACCEPT, BLIND, HOLD, PROGRESS, UPDATES, Array
 from pc_gym.settings import Settings

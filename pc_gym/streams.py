@@ -6,7 +6,7 @@ that drawing more of one thing never shifts another. Keys are non-negative 63-bi
 
 import numpy as np
 
-from pc_gym.compiled import i64, kernel
+from pc_gym.jit import i64, kernel
 from pc_gym.protocol import Array
 
 TARGET, START, BLIND_DRAWS, CANDIDATES, EXPERT, REPAIRS, COMMITTEE, ERROR_SAMPLE = range(8)

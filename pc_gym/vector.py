@@ -47,7 +47,7 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
             "max_episode_steps", max_episode_steps, 1, MAX_ROUNDS
         )
         if self._time_limit:
-            self.game.referee.rebind(max_rounds=min(self._time_limit, self.settings.max_rounds))
+            self.game.referee.max_rounds = min(self._time_limit, self.settings.max_rounds)
         self.single_action_space = gymnasium.spaces.Discrete(self.game.action_count)
         self.single_observation_space = self.game.layout.space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from pc_gym.compiled import Part, aligned
+from pc_gym.jit import Part, aligned
 from pc_gym.protocol import Array, Round
 from pc_gym.rendering import draw_answers, printable
 from pc_gym.settings import Settings

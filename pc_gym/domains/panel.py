@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pc_gym.compiled import Part, f32, kernel, vector_kernel
+from pc_gym.jit import Part, f32, kernel, vector_kernel
 from pc_gym.protocol import ACCEPT, Array
 
 # An expert corrects the wrong component with the highest habit × glare, breaking ties at random.

@@ -75,7 +75,7 @@ def fresh_folder(purpose: str) -> Path:
 
 def announce_compiling() -> None:
     """Say so, once, if a kernel has to be compiled."""
-    from pc_gym import cache
+    from pc_gym.jit import cache
 
     message = "Compiling kernels. This takes up to half a minute, once."
     cache.before_first_compile.append(lambda: click.echo(message, err=True))

@@ -116,6 +116,7 @@ class Teaching:
         self._again: Tree | None = None
         self._conflict: Conflict | None = None
         self._is_open = True
+        self._asked: dict[int, tuple[str, ...]] = {}  # each reply's items, in the order asked
 
     def _resume(self) -> None:
         questions = [reply for reply in self._log.replies.values() if reply.kind != "name"]
@@ -132,9 +133,9 @@ class Teaching:
             certificate.revoke(self._everyone)
 
     def _told(self, reply: Reply) -> Told:
-        query = reply.shown.items
+        query = self._asked.get(reply.number, reply.shown.items)
         numbers = np.array([self._space.numbers[name] for name in query], np.int16)
-        return numbers, reply.shown_answers, *_component(query, reply)
+        return numbers, reply.shown.answers(query).astype(np.int32), *_component(query, reply)
 
     def _relearn(self, regret: bool) -> None:
         """Rebuild the version space from the standing replies, or find why they conflict."""
@@ -197,6 +198,7 @@ class Teaching:
         if blind or tally.rounds[0] % SAVE_EVERY == 0:
             self._save_tree()
         entry = self._record(kind, items, blind)
+        self._asked[entry.number] = self._spaces.question(0)[0]
         verdict, self._question = base.Reply(1), None
         verdict.component[0], verdict.answer[0] = _component(self._spaces.question(0)[0], entry)
         if kind == "skip":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, f32, i64, kernel, loose_kernel
+from pc_gym.jit import Part, f32, i64, kernel, loose_kernel
 from pc_gym.domains.panel import Panel
 from pc_gym.protocol import Array
 

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from pc_gym.compiled import Part, i64, kernel
+from pc_gym.jit import Part, i64, kernel
 from pc_gym.domains.taxonomy.feedback import END
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.scaffold import Scaffold

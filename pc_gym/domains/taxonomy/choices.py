@@ -6,7 +6,7 @@ cannot hold that, so the committee weighs it as a likelihood.
 
 import numpy as np
 
-from pc_gym.compiled import Part, i64, kernel
+from pc_gym.jit import Part, i64, kernel
 from pc_gym.domains.panel import Panel, priority
 from pc_gym.domains.taxonomy.feedback import END, Records
 from pc_gym.domains.taxonomy.forest import Shape

@@ -7,7 +7,7 @@ those items in the same way, so the node needs only the triplets that did the fo
 
 import numpy as np
 
-from pc_gym.compiled import Part, i64, index, kernel
+from pc_gym.jit import Part, i64, index, kernel
 from pc_gym.domains.taxonomy.feedback import Records
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.repair import find, join

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, i64, kernel
+from pc_gym.jit import Part, i64, kernel
 from pc_gym.domains.taxonomy.feedback import END, Records
 from pc_gym.domains.taxonomy.forest import Forest, draw_queries
 from pc_gym.domains.taxonomy.scaffold import Scaffold

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pc_gym.compiled import Part, i64, kernel
+from pc_gym.jit import Part, i64, kernel
 from pc_gym.domains.taxonomy.forest import Forest, Shape, shape_of
 from pc_gym.domains.taxonomy.tree import AB, AC, BC, UNRESOLVED
 from pc_gym.protocol import ACCEPT, Array
@@ -37,7 +37,8 @@ class Records(Part):
 
     def grow(self) -> None:
         names = "items", "notes", "next"
-        self.rebind(**{name: np.tile(getattr(self, name), (2, 1)) for name in names})
+        for name in names:
+            setattr(self, name, np.tile(getattr(self, name), (2, 1)))
 
     @kernel
     def commit(self, rows: int) -> None:

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, index, kernel
+from pc_gym.jit import Part, index, kernel
 from pc_gym.domains.panel import Panel
 from pc_gym.domains.taxonomy.tree import AB, AC, BC, UNRESOLVED, Tree
 from pc_gym.protocol import Array

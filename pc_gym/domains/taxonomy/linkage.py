@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pc_gym.compiled import loose_kernel
+from pc_gym.jit import loose_kernel
 from pc_gym.protocol import Array
 
 

@@ -10,7 +10,7 @@ children. With fan = 0, balance = 1 and trust = 0 this is the Yule process.
 
 import numpy as np
 
-from pc_gym.compiled import Part, i64, kernel, loose_kernel
+from pc_gym.jit import Part, i64, kernel, loose_kernel
 from pc_gym.domains.panel import Panel
 from pc_gym.domains.taxonomy.feedback import END
 from pc_gym.domains.taxonomy.forest import Shape

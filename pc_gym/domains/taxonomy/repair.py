@@ -9,7 +9,7 @@ all the blocks above the violation at once.
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, i64, index, kernel
+from pc_gym.jit import Part, i64, index, kernel
 from pc_gym.domains.taxonomy.feedback import END, Feedback, Records
 from pc_gym.domains.taxonomy.forest import Forest, answer
 from pc_gym.domains.taxonomy.tree import UNRESOLVED
@@ -90,7 +90,7 @@ class Repairer(Part):
         """Make every tree agree with the triplets from `since` on. False if no tree can."""
         self.flatness[0], rows = flatness, len(feedback.triplets.items)
         if len(self.inside) < rows:
-            self.rebind(inside=np.zeros(rows, index), fans=np.zeros((rows, 3), index))
+            self.inside, self.fans = np.zeros(rows, index), np.zeros((rows, 3), index)
         return self.repair_all(forest, feedback, since, stream)
 
     @kernel

@@ -7,7 +7,7 @@ keeps the result by the Metropolis rule on how well it explains the expert's cho
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, i64, kernel
+from pc_gym.jit import Part, i64, kernel
 from pc_gym.domains.taxonomy.choices import Choices
 from pc_gym.domains.taxonomy.feedback import END, Feedback, Records
 from pc_gym.domains.taxonomy.forest import Forest, Shape

@@ -7,7 +7,7 @@ becomes a further child of the node if `joins`, and otherwise its sibling under 
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, i64, index, kernel
+from pc_gym.jit import Part, i64, index, kernel
 from pc_gym.domains.taxonomy.feedback import END, Records
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.tree import UNRESOLVED

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, kernel
+from pc_gym.jit import Part, kernel
 from pc_gym.domains.episode import Target
 from pc_gym.domains.panel import Panel
 from pc_gym.domains.sampled_error import Errors, refine

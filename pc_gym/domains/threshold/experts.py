@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, aligned, f32, kernel
+from pc_gym.jit import Part, aligned, f32, kernel
 from pc_gym.domains.base import Reply
 from pc_gym.domains.threshold.intervals import Intervals, read_threshold, round_down
 from pc_gym.protocol import ACCEPT, Array

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pc_gym.compiled import Part, aligned, f32, kernel, vector_kernel
+from pc_gym.jit import Part, aligned, f32, kernel, vector_kernel
 from pc_gym.domains.base import Reply
 from pc_gym.domains.threshold.measures import NARROWEST, Listed, Uniform, read_points
 from pc_gym.protocol import ACCEPT, BLIND, CENTRAL, HOLD, SCORES, Array

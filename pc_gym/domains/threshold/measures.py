@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.compiled import Part, aligned, f32, i64, kernel
+from pc_gym.jit import Part, aligned, f32, i64, kernel
 from pc_gym.protocol import Array
 
 MAX_COMPONENTS = 64

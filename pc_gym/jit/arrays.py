@@ -1,0 +1,27 @@
+"""Number types and arrays that suit compiled loops."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pc_gym.jit.kernels import kernel
+
+# Casts for kernels, where they give plain numbers; so the type checker is not told otherwise.
+f32: Any = np.float32
+i64: Any = np.int64
+index: Any = np.uint32  # Numba tests a signed index for being negative; this spares loops that
+
+CACHE_LINE = 64  # bytes
+
+
+@kernel
+def _bytes_to_next_line(block: Any) -> Any:
+    return -i64(block.ctypes.data) % CACHE_LINE
+
+
+def aligned(shape: tuple[int, ...], dtype: Any, make: Callable[..., Any] = np.zeros) -> Any:
+    """An array that starts on a cache line: vector loads that straddle two take twice as long."""
+    block = make(math.prod(shape) * np.dtype(dtype).itemsize + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, block, _bytes_to_next_line(block))
