@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from pc_gym import wrappers
-from pc_gym.protocol import IDS, PROGRESS, SCORES, Round, Update, action
+from pc_gym.domains.registry import IDS
+from pc_gym.protocol import PROGRESS, SCORES, Round, Update, action
 
 if TYPE_CHECKING:
-    from pc_gym.checker import DomainError, check_domain
-    from pc_gym.domains.custom import Domain
-    from pc_gym.domains.taxonomy.tree import Tree
+    from pc_gym.domains.checker import DomainError, check_domain
+    from pc_gym.domains.custom.domain import Domain
     from pc_gym.files.export import write_tree
     from pc_gym.files.trees import read_tree
+    from pc_gym.trees.tree import Tree
 
 __version__ = "0.2.0.dev0"
 __all__ = [
@@ -36,10 +37,10 @@ __all__ = [
 ]
 
 _LAZY = {
-    "Domain": "pc_gym.domains.custom",
-    "DomainError": "pc_gym.checker",
-    "Tree": "pc_gym.domains.taxonomy.tree",
-    "check_domain": "pc_gym.checker",
+    "Domain": "pc_gym.domains.custom.domain",
+    "DomainError": "pc_gym.domains.checker",
+    "Tree": "pc_gym.trees.tree",
+    "check_domain": "pc_gym.domains.checker",
     "read_tree": "pc_gym.files.trees",
     "write_tree": "pc_gym.files.export",
 }

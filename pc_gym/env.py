@@ -6,16 +6,29 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from pc_gym import rendering
-from pc_gym.game import Game, Summary
-from pc_gym.protocol import Array, Round
-from pc_gym.settings import make_settings, one_of
+from pc_gym.checks import one_of
+from pc_gym.domains.interface import Settings
+from pc_gym.protocol import INFO, Array, Round
+from pc_gym.round import rendering
+from pc_gym.round.game import Game
+from pc_gym.round.observation import Layout, action_count
+from pc_gym.round.options import make_setup
+from pc_gym.round.referee import Outcome
 
 Observation = dict[str, Array]
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 2}
 
 
-class PartialCorrectionEnv(gymnasium.Env[Observation, Any]):
+class TaskDescription(gymnasium.Env[Observation, Any]):
+    """The settings and spaces of an environment, which are all that an agent is built from."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.action_space = gymnasium.spaces.Discrete(action_count(settings))
+        self.observation_space = Layout(settings).space()
+
+
+class PartialCorrectionEnv(TaskDescription):
     """A learner shows an expert part of its hypothesis; the expert accepts it or fixes one part.
 
     docs/environments.md gives the actions, observations, rewards, info and options.
@@ -26,10 +39,9 @@ class PartialCorrectionEnv(gymnasium.Env[Observation, Any]):
     def __init__(self, render_mode: str | None = None, **options: Any) -> None:
         one_of("render_mode", render_mode, [None, *METADATA["render_modes"]])
         self.render_mode = render_mode
-        self.settings = make_settings(**options)
-        self.game = Game(self.settings, 1)
-        self.action_space = gymnasium.spaces.Discrete(self.game.action_count)
-        self.observation_space = self.game.layout.space()
+        self.setup = make_setup(**options)
+        self.game = Game(self.setup, 1)
+        super().__init__(self.setup.settings)
         self._action = np.zeros(1, np.int64)
         self._column = self.game.layout.columns(1)
         self._rows = tuple(self.game.layout.rows.items())
@@ -41,9 +53,9 @@ class PartialCorrectionEnv(gymnasium.Env[Observation, Any]):
         super().reset(seed=seed)
         if self._keyed_by is not self.np_random:
             self._keyed_by = self.np_random
-            self.game.seed(0, self.np_random)
-        summary = self.game.reset(np.ones(1, bool), options, self._column)
-        observation, _, _, _, info = self._outcome(summary)
+            self.game.referee.seed(0, self.np_random)
+        outcome = self.game.reset(np.ones(1, bool), options, self._column)
+        observation, _, _, _, info = self._report(outcome)
         return observation, info
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -57,26 +69,16 @@ class PartialCorrectionEnv(gymnasium.Env[Observation, Any]):
         if self._keyed_by is None:
             raise gymnasium.error.ResetNeeded("call reset before step")
         self._action[0] = index
-        return self._outcome(game.step(self._action, self._column))
+        return self._report(game.step(self._action, self._column))
 
-    def _outcome(self, summary: Summary) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        terminated, truncated, error, component, accepted, rounds, changes, certified, good = (
-            summary
-        )
+    def _report(self, outcome: Outcome) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        terminated, truncated, values = outcome
         if terminated or truncated:
             self.game.referee.playing[0] = True  # a caller may play on past the end
         if self.render_mode == "human":
             self.render()
         column = self._column.flatten()
-        info = {
-            "error": error,
-            "component_error": component,
-            "accepted": accepted,
-            "rounds": rounds,
-            "hypothesis_changes": changes,
-            "certified": certified,
-            "is_success": good,
-        }
+        info = dict(zip(INFO, values))  # noqa: B905 (a keyword would slow every step)
         return {name: column[rows] for name, rows in self._rows}, -1.0, terminated, truncated, info
 
     def render(self) -> Any:
@@ -85,12 +87,12 @@ class PartialCorrectionEnv(gymnasium.Env[Observation, Any]):
     @property
     def target(self) -> Any:
         """The structure that the expert has in mind. For analysis: agents must not read it."""
-        return self.game.experts.target(0)
+        return self.game.targets.target(0)
 
     @property
     def hypothesis(self) -> Any:
         """The learner's current structure."""
-        return self.game.learner.spaces.hypothesis(0)
+        return self.game.learner.beliefs.hypothesis(0)
 
     @property
     def last_round(self) -> Round | None:

@@ -7,20 +7,21 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-IDS = {
-    "threshold": "PartialCorrection-v0",
-    "taxonomy": "PartialCorrectionTaxonomy-v0",
-    "finite": "PartialCorrectionFinite-v0",
-}
-
 SCORES = ("mean_disagreement", "largest_disagreement", "information", "correction_chance")
 PROGRESS = ("round", "accepted", "contradicted", "certificate", "estimated_error")
+INFO = (
+    "error",
+    "component_error",
+    "accepted",
+    "rounds",
+    "hypothesis_changes",
+    "certified",
+    "is_success",
+)
 
 BLIND = 0  # the slot of a fresh draw from μ
 
-# Replies that correct no component.
-ACCEPT = -1
-SKIP = -2
+UNSAID = -1  # in place of an answer that a reply does not reveal
 
 # An error that equals ε in exact arithmetic must count as reaching it.
 TOLERANCE = 1 + 1e-9

@@ -11,11 +11,12 @@ from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from pc_gym import rendering
+from pc_gym.checks import one_of, whole
 from pc_gym.env import METADATA, Observation
-from pc_gym.game import Game
 from pc_gym.protocol import Array
-from pc_gym.settings import MAX_ROUNDS, make_settings, one_of, whole
+from pc_gym.round import rendering
+from pc_gym.round.game import Game
+from pc_gym.round.options import MAX_ROUNDS, make_setup
 
 MAX_ENVS = 2**20
 # As with `gym.make`, these keep every frame since the last reset or render.
@@ -40,9 +41,10 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
         self.num_envs, self.render_mode = whole("num_envs", num_envs, 1, MAX_ENVS), render_mode
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**copy.deepcopy(METADATA), "autoreset_mode": self.autoreset_mode}
-        self.settings = make_settings(**options)
+        self.setup = make_setup(**options)
+        self.settings = self.setup.settings
         restart = self.autoreset_mode is AutoresetMode.NEXT_STEP
-        self.game = Game(self.settings, self.num_envs, restart)
+        self.game = Game(self.setup, self.num_envs, restart)
         self._time_limit = max_episode_steps and whole(
             "max_episode_steps", max_episode_steps, 1, MAX_ROUNDS
         )
@@ -55,18 +57,13 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
         self._keyed = np.zeros(self.num_envs, bool)
         self._ready = False
         self._frames: dict[int, list[Any]] = {}
-        referee, tally = self.game.referee, self.game.learner.tally
-        self.info = {
-            "error": referee.error,
-            "component_error": referee.component_error,
-            "accepted": tally.accepted,
-            "rounds": tally.rounds,
-            "hypothesis_changes": tally.changes,
-            "certified": referee.certificate.certified,
-            "is_success": referee.success,
-        }
+        self.info = self.game.referee.info_arrays()
         self._mask_names = [f"_{name}" for name in self.info]
         self._everyone = np.ones((len(self.info), self.num_envs), bool)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.info = self.game.referee.info_arrays()  # views come apart when they are copied
 
     def reset(
         self,
@@ -98,9 +95,9 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
             raise ValueError(f"seed has {len(seeds)} entries; give one, or {self.num_envs}")
         for e in np.flatnonzero(mask).tolist():
             if seeds[e] is not None:
-                self.game.seed(e, seeding.np_random(int(seeds[e]))[0])
+                self.game.referee.seed(e, seeding.np_random(int(seeds[e]))[0])
             elif not self._keyed[e]:
-                self.game.seed(e, self.np_random)
+                self.game.referee.seed(e, self.np_random)
         self._keyed |= mask
 
     def step(self, actions: Any) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:

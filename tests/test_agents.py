@@ -11,7 +11,7 @@ from stable_baselines3.common.evaluation import evaluate_policy
 
 import pc_agents
 import pc_gym
-from pc_agents.choosers import edge_counts
+from pc_gym.trees.triplets import edge_counts
 
 
 def test_threshold_rounds_match_the_reference_figures():

@@ -10,7 +10,7 @@ from helpers import ROOT
 
 CODE = """
 import numpy as np
-from pc_gym.domains.taxonomy.forest import answer
+from pc_gym.domains.taxonomy.query_shape import triplet_answer as answer
 print(answer(*np.ones(3, np.{})), len(answer.stats.cache_hits))
 """
 
@@ -42,7 +42,7 @@ def test_processes_share_it(outputs):
 
 def test_an_edit_to_a_constant_in_another_file_takes_effect(outputs, tmp_path):
     outputs("int32")
-    source = tmp_path / "pc_gym" / "domains" / "taxonomy" / "tree.py"
+    source = tmp_path / "pc_gym" / "trees" / "tree.py"
     source.write_text(source.read_text("utf-8").replace("= range(4)", "= range(1, 5)"), "utf-8")
     assert outputs("int32") == [["4", "0"]]
 

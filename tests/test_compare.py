@@ -7,7 +7,7 @@ from helpers import make, run
 from scipy import stats
 
 import pc_agents
-from pc_agents.task import evaluation_seed
+from pc_agents.evaluation.task import evaluation_seed
 from pc_gym.files.writing import claim
 
 

@@ -74,7 +74,7 @@ def test_the_wheel_holds_the_data_and_the_policies(tmp_path):
     for name in [
         "pc_gym/data/animals.nwk",
         "pc_gym/data/animals.csv",
-        "pc_agents/page.html",
+        "pc_agents/reporting/page.html",
         "pc_agents/policies/taxonomy-ppo/policy.npz",
     ]:
         assert (tmp_path / "site" / name).exists()

@@ -100,7 +100,7 @@ def test_columns_after_the_names_are_no_levels(tmp_path):
 
 
 def test_newick_text_and_dataframes():
-    assert make("taxonomy", tree=TREE.to_newick()).unwrapped.settings.domain.trees == [TREE]
+    assert make("taxonomy", tree=TREE.to_newick()).unwrapped.setup.source.trees == [TREE]
     assert pc_gym.read_tree(pd.read_csv(io.StringIO(LEVELS), keep_default_na=False)) == TREE
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from pc_agents.episodes import Episode
-from pc_agents.results import Comparison, Result
+from pc_agents.evaluation.episodes import Episode
+from pc_agents.evaluation.results import Comparison, Result
 
 
 def result(table):

@@ -7,7 +7,7 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import VecNormalize
 
 import pc_agents
-from pc_agents.task import evaluation_seed
+from pc_agents.evaluation.task import evaluation_seed
 
 
 def rounds_by_hand(model, env, episodes, normalise=lambda observation: observation):

@@ -3,7 +3,8 @@ import pytest
 from helpers import DOMAINS, make
 
 from pc_gym import Tree
-from pc_gym.domains.taxonomy.pictures import outline, statement
+from pc_gym.trees.drawing import outline
+from pc_gym.trees.triplets import statement
 
 
 @pytest.mark.parametrize("domain", DOMAINS)

@@ -25,14 +25,16 @@ from scipy.cluster import hierarchy
 import pc_agents
 import pc_gym
 from pc_gym import Tree
-from pc_gym.domains.taxonomy.compaction import drop_implied
-from pc_gym.domains.taxonomy.feedback import Feedback
+from pc_gym.domains.taxonomy.constraints.compaction import drop_implied
+from pc_gym.domains.taxonomy.constraints.feedback import Feedback
+from pc_gym.domains.taxonomy.constraints.repair import Repairer
+from pc_gym.domains.taxonomy.constraints.triplets import Triplets
+from pc_gym.domains.taxonomy.features.linkage import average_linkage
 from pc_gym.domains.taxonomy.forest import Forest
-from pc_gym.domains.taxonomy.linkage import average_linkage
-from pc_gym.domains.taxonomy.pictures import tree_from_answers
-from pc_gym.domains.taxonomy.prior import Prior
-from pc_gym.domains.taxonomy.repair import Repairer
-from pc_gym.domains.taxonomy.sampler import Sampler
+from pc_gym.domains.taxonomy.posterior.prior import Prior
+from pc_gym.domains.taxonomy.posterior.sampler import Sampler
+from pc_gym.experts.exchange import correction
+from pc_gym.trees.triplets import tree_from_answers
 
 
 @cache
@@ -45,9 +47,7 @@ def universe(items):
 
 
 def planted(tree):
-    forest = Forest(len(tree), 1, len(tree))
-    forest.plant(0, tree.order, tree.height)
-    return forest
+    return Forest.of(tree.order, tree.height, len(tree))
 
 
 def test_trees_answer_as_their_clades_do():
@@ -70,16 +70,13 @@ def test_consistency_matches_brute_force(items):
         Counter(),
     )
     for _ in range(1500):
-        feedback, forest = (
-            Feedback(items, items, len(triplets)),
-            planted(trees[rng.integers(len(trees))]),
-        )
+        feedback, forest = Triplets(items, items), planted(trees[rng.integers(len(trees))])
         truth, alive = table[rng.integers(len(table))], np.ones(len(table), bool)
         for j in rng.choice(len(triplets), rng.integers(1, 2 * items)):
             answer = int(truth[j] if rng.random() < 0.75 else rng.integers(4))
             feedback.add(*triplets[j], answer)
             alive &= table[:, j] == answer
-        possible = Repairer(items).repair(forest, feedback, 0, rng.integers(2**62, size=1), 0.5)
+        possible = Repairer(feedback).repair(forest, 0, rng.integers(2**62, size=1), 0.5)
         assert possible == alive.any()
         assert (
             not possible or (table[alive] == forest.tree(0, names).answers(names)).all(axis=1).any()
@@ -92,10 +89,10 @@ def test_the_triplets_kept_from_an_acceptance_define_the_tree():
     _, trees, table = universe(6)
     column = {triplet: j for j, triplet in enumerate(combinations(range(6), 3))}
     for t in range(len(trees)):
-        feedback, alive = Feedback(6, 6, 20), np.ones(len(trees), bool)
-        feedback.accept(np.arange(6, dtype=np.int16), table[t].astype(np.int32))
-        rows = feedback.triplets
-        for (a, b, c), (note,) in zip(rows.items[: len(rows)].tolist(), rows.notes, strict=False):
+        feedback, alive = Triplets(6, 6), np.ones(len(trees), bool)
+        feedback.add_tree(np.arange(6, dtype=np.int16), table[t].astype(np.int32))
+        rows = feedback.rows
+        for (a, b, c), (note,) in zip(rows.items[: len(rows)].tolist(), rows.answers, strict=False):
             ordered = tuple(sorted([a, b, c]))
             answer = 3 if note else list(combinations(ordered, 2)).index((a, b))
             alive &= table[:, column[ordered]] == answer
@@ -165,11 +162,11 @@ def test_dropping_implied_triplets_leaves_the_version_space_as_it_was():
     _, trees, table = universe(6)
     triplets, rng, dropped = list(combinations(range(6), 3)), np.random.default_rng(0), 0
     for t in rng.integers(len(trees), size=1500):
-        feedback, told = Feedback(6, 6, 20), rng.permutation(20)[: rng.integers(1, 21)]
+        feedback, told = Triplets(6, 6), rng.permutation(20)[: rng.integers(1, 21)]
         for j in told:
             feedback.add(*triplets[j], int(table[t, j]))
-        drop_implied(feedback.triplets, planted(trees[t]))
-        rows = feedback.triplets.items[: len(feedback.triplets)].tolist()
+        drop_implied(feedback.rows, planted(trees[t]))
+        rows = feedback.rows.items[: len(feedback.rows)].tolist()
         kept, agree = [triplets.index(tuple(sorted(row))) for row in rows], table == table[t]
         assert (agree[:, kept].all(axis=1) == agree[:, told].all(axis=1)).all()
         dropped += len(told) - len(kept)
@@ -206,12 +203,12 @@ def test_the_committee_samples_the_exact_posterior(expert):
                 expected[t] *= (
                     fan ** (splits - 1) * math.factorial(splits - 1) / (size - 1) ** (0.8 * splits)
                 )
-    feedback, committee = Feedback(5, 5, 10), Forest(5, 6000, 5)
-    feedback.record(np.arange(5, dtype=np.int16), shown, j, int(answer))
+    feedback, committee = Feedback(5, 5), Forest(5, 6000, 5)
+    feedback.record(np.arange(5, dtype=np.int16), shown, correction(10, j, answer))
     for member in range(6000):
-        committee.plant(member, trees[expected.argmax()].order, trees[expected.argmax()].height)
-    sampler = Sampler(Prior(np.zeros((5, 0)), 10, fan, 1), feedback, committee.shape, np.array([1]))
-    sampler.stir(committee, np.arange(2, dtype=np.int16), 150, habit, slip)
+        committee.set_tree(member, trees[expected.argmax()].order, trees[expected.argmax()].height)
+    sampler = Sampler(Prior(np.zeros((5, 0)), fan, 1), feedback, np.array([1]))
+    sampler.gibbs_sweep(committee, np.arange(2, dtype=np.int16), 150, habit, slip)
     counts = Counter(committee.tree(member, names) for member in range(6000))
     seen, possible = np.array([counts[tree] for tree in trees]), expected > 0
     assert not seen[~possible].any()

@@ -247,7 +247,7 @@ def test_a_log_cut_anywhere_keeps_every_whole_reply(tmp_path):
         whole = len(re.findall(rb'"event": "reply".*"blind": \w+\}', content[:cut]))
         for extra in range(2):
             with pytest.MonkeyPatch.context() as patch:
-                patch.setattr("pc_agents.teaching.log.note", lambda message: None)
+                patch.setattr("pc_agents.teaching.session_file.note", lambda message: None)
                 with Teaching(truth.items, tmp_path / "cut") as teaching:
                     assert len(teaching.replies) == whole + extra
                     reply(teaching, truth)

@@ -12,8 +12,9 @@ from pc_agents import ConsistentLearner, StickWithIt, claims
 from pc_agents.claims import bounds, lemmas, thresholds
 from pc_agents.claims.lab import Lab
 from pc_cli.main import main
-from pc_gym import callables, theory
-from pc_gym.domains.base import Reply
+from pc_gym import theory
+from pc_gym.experts.simulated import SimulatedExpert
+from pc_gym.round.game import Game
 
 
 def test_the_papers_values():
@@ -84,22 +85,12 @@ def test_a_learner_that_ignores_feedback_fails(monkeypatch):
 
 
 def test_an_expert_that_reveals_every_component_fails(monkeypatch):
-    class Told(callables._Wrapper):
-        def record(self, reply, playing):
-            self.inner.record(reply, playing)
-            shown = [self.question(e)[1] for e in range(len(playing))]
-            wrong = np.transpose([s != self.experts.truth(e) for e, s in enumerate(shown)])
-            for j, row in enumerate(wrong):
-                extra = Reply(len(playing))
-                extra.component[:] = j
-                self.inner.record(extra, playing & row)
+    def reveal_all(self, exchange, playing):
+        for e in np.flatnonzero(playing):
+            exchange.set_reply(e, self.model.answers[:, e])
 
-    def attach(settings, spaces, experts):
-        told = Told(spaces, settings)
-        told.experts = experts
-        return told, experts
-
-    monkeypatch.setattr(callables, "attach", attach)
+    monkeypatch.setattr(SimulatedExpert, "reply", reveal_all)
+    monkeypatch.setattr(Game, "is_compilable", False)
     broken = failures(thresholds.next_threshold)
     assert "c = 4, largest: expected step" in broken
     assert not any("smallest" in name for name in broken)  # that expert told all already

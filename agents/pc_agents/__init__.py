@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pc_agents.agent import Agent
     from pc_agents.choosers import SQBC, Designer, InfoGain, QueryChooser, TreeVariance
-    from pc_agents.comparison import compare
-    from pc_agents.loading import load
+    from pc_agents.evaluation.comparison import compare
+    from pc_agents.evaluation.loading import load
+    from pc_agents.evaluation.results import Comparison
+    from pc_agents.evaluation.suite import run_suite
     from pc_agents.paper import CentralLearner, ConsistentLearner, StickWithIt
-    from pc_agents.results import Comparison
     from pc_agents.rl.policy import CandidatePolicy
     from pc_agents.rl.trained import TrainedAgent
     from pc_agents.rl.training import train
     from pc_agents.rl.vec_env import NativeVecEnv, make_vec_env
-    from pc_agents.suite import run_suite
     from pc_agents.teaching.replies import Conflict
     from pc_agents.teaching.session import Teaching
 
@@ -48,15 +48,15 @@ __all__ = [
 _HOMES = {
     "agent": ["Agent"],
     "choosers": ["SQBC", "Designer", "InfoGain", "QueryChooser", "TreeVariance"],
-    "comparison": ["compare"],
-    "loading": ["load"],
+    "evaluation.comparison": ["compare"],
+    "evaluation.loading": ["load"],
     "paper": ["CentralLearner", "ConsistentLearner", "StickWithIt"],
-    "results": ["Comparison"],
+    "evaluation.results": ["Comparison"],
     "rl.policy": ["CandidatePolicy"],
     "rl.trained": ["TrainedAgent"],
     "rl.training": ["train"],
     "rl.vec_env": ["NativeVecEnv", "make_vec_env"],
-    "suite": ["run_suite"],
+    "evaluation.suite": ["run_suite"],
     "teaching.replies": ["Conflict"],
     "teaching.session": ["Teaching"],
 }

@@ -7,22 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from pc_gym.domains.interface import Settings
 from pc_gym.protocol import PROGRESS, SCORES, Array
-from pc_gym.settings import Settings
 
 Observations = dict[str, Array]
 
 
-def settings_of(env: Any) -> Settings:
-    """The settings of a single, vector or Stable-Baselines3 environment, however wrapped."""
+def attribute_of(env: Any, name: str) -> Any:
+    """Of a single, vector or Stable-Baselines3 environment, however wrapped."""
     base = env.unwrapped
     try:
-        settings: Settings = getattr(base, "settings", None) or (
-            base.get_attr("unwrapped")[0].settings
-        )
+        return getattr(base, name, None) or getattr(base.get_attr("unwrapped")[0], name)
     except AttributeError:
         raise ValueError(f"{env!r} is not a partial-correction environment") from None
-    return settings
 
 
 def progress(observations: Observations, name: str) -> Array:
@@ -55,7 +52,7 @@ class Agent(ABC):
     counters = 0  # whole numbers it keeps for each episode
 
     def __init__(self, env: Any) -> None:
-        self.settings = settings_of(env)
+        self.settings: Settings = attribute_of(env, "settings")
 
     @abstractmethod
     def act(self, observations: Observations, counters: Array) -> Array:

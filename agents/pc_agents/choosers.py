@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from itertools import combinations
 from types import MappingProxyType
 from typing import Any
 
@@ -10,15 +9,16 @@ import numpy as np
 
 from pc_agents.agent import Agent, Observations, progress, scores
 from pc_gym.protocol import BLIND, UPDATES, Array, Update, action
+from pc_gym.trees.triplets import edge_counts
 
-LOW_DOUBT = 0.1  # of ε: a trial then succeeds more often than not
+LOW_ERROR = 0.1  # of ε, at which to begin a trial; more begins sooner and fails more often
 
 
 def certify_when_sure(
     observations: Observations, actions: Array, trying: Array, epsilon: float
 ) -> Array:
-    """Replace actions by blind draws from when doubt is low until one is corrected."""
-    sure = progress(observations, "estimated_error") <= LOW_DOUBT * epsilon
+    """Draw blind from when the estimated error is low until one is corrected."""
+    sure = progress(observations, "estimated_error") <= LOW_ERROR * epsilon
     trying[:] = np.where(trying, progress(observations, "accepted") > 0, sure)
     return np.where(trying, action(BLIND, Update.REPAIR), actions)
 
@@ -99,7 +99,7 @@ class TreeVariance(QueryChooser):
 
     def __init__(self, env: Any) -> None:
         super().__init__(env)
-        self.on_trees = self.settings.domain.name == "taxonomy"
+        self.on_trees = self.settings.domain.components_are_triplets
         if self.on_trees and not self.settings.observe_committee:
             raise ValueError("TreeVariance needs an environment made with observe_committee=True")
 
@@ -111,19 +111,3 @@ class TreeVariance(QueryChooser):
         answers = (observations["committee"].reshape(shape) * 3 + 0.5).astype(np.int8)
         edges = edge_counts(np.moveaxis(answers, -1, 0).copy(), settings.domain.query_size)
         return np.asarray(edges.var(axis=-1, dtype=np.float32).max(axis=0).argmax(axis=1))
-
-
-def edge_counts(answers: Array, items: int) -> Array:
-    """From `answers[triplet, ...]`, the edges between each pair of a query's items."""
-    pairs = list(combinations(range(items), 2))
-    size = np.full((len(pairs), *answers.shape[1:]), items, np.int16)  # of the clade they meet in
-    for given, triplet in zip(answers, combinations(range(items), 3), strict=True):
-        for answer, pair in enumerate(combinations(triplet, 2)):
-            size[pairs.index(pair)] -= given == answer
-    # The clades above an item all differ in size, so a bit a size lists them.
-    bit = np.left_shift(1, size, dtype=np.int16)
-    above = [np.bitwise_or.reduce(bit[[a in pair for pair in pairs]]) for a in range(items)]
-    lower = [
-        [np.bitwise_count(above[a] & (bit[p] - 1)) for a in pair] for p, pair in enumerate(pairs)
-    ]
-    return np.asarray(np.sum(lower, axis=1, dtype=np.int8) + 2)

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from pc_agents.agent import Agent, Observations, progress
+from pc_gym.checks import one_of, whole
 from pc_gym.protocol import BLIND, Array, Update, action
-from pc_gym.settings import MAX_ROUNDS, one_of, whole
+from pc_gym.round.options import MAX_ROUNDS
 from pc_gym.theory import bounds
 
 BLIND_ONLY = MappingProxyType({"candidates": 0})

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from pc_gym.domains.taxonomy.pictures import plot
-from pc_gym.domains.taxonomy.tree import Tree, listed
 from pc_gym.files.hierarchies import SEPARATOR, to_paths
 from pc_gym.files.text import note
 from pc_gym.files.trees import NEWICK_SUFFIXES
 from pc_gym.files.writing import as_bytes, csv_text, write_whole
+from pc_gym.trees.drawing import plot
+from pc_gym.trees.names import listed
+from pc_gym.trees.tree import Tree
 
 MAX_DRAWN = 2_000
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pc_gym.domains.taxonomy.tree import check_names, listed, refuse_repeats
 from pc_gym.files.columns import Column, read_columns
 from pc_gym.files.tables import NAME_HEADERS, Table, read_table
 from pc_gym.files.text import about, loosely, note
+from pc_gym.trees.names import check_names, listed, refuse_repeats
 
 
 def match(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:

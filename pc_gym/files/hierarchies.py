@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from pc_gym.domains.taxonomy.tree import MAX_ITEMS, Tree, listed, refuse_repeats
 from pc_gym.files.tables import MAX_ROWS, NAME_HEADERS, Table
 from pc_gym.files.text import NotATree, loosely, note
+from pc_gym.trees.names import MAX_ITEMS, listed, refuse_repeats
+from pc_gym.trees.tree import Tree
 
 SEPARATOR = " > "
 ASIDE = re.compile(r"(note|remark|comment|description|count|id|code)s?", re.I)

@@ -5,11 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pc_gym.domains.taxonomy.tree import Tree, check_names, listed
 from pc_gym.files import tables
 from pc_gym.files.features import Features, match
 from pc_gym.files.text import about, decode, locate, note, read_bytes
 from pc_gym.files.trees import read_tree
+from pc_gym.trees.names import check_names, listed
+from pc_gym.trees.tree import Tree
 
 
 def read_items(source: Any) -> tuple[tuple[str, ...], Features | None]:

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from pc_gym.domains.taxonomy.tree import MAX_ITEMS, Tree
 from pc_gym.files.text import note
+from pc_gym.trees.names import MAX_ITEMS
+from pc_gym.trees.tree import Tree
 
 COUNTED = 10**6  # in longer files, trees are not read merely to count them
 _QUOTED_OR_COMMENT = re.compile(r"'[^']*'|\[[^\]]*\]")

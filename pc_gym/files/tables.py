@@ -6,9 +6,9 @@ import re
 import zipfile
 from typing import Any, NamedTuple
 
-from pc_gym.domains.taxonomy.tree import MAX_ITEMS
 from pc_gym.files.text import MAX_BYTES, decode, locate, note, read_bytes
 from pc_gym.files.writing import from_text_cell
+from pc_gym.trees.names import MAX_ITEMS
 
 MAX_ROWS = 10 * MAX_ITEMS
 MAX_COLUMNS = 20_000

@@ -5,9 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from pc_gym.domains.taxonomy.tree import Tree, listed
 from pc_gym.files import hierarchies, newick, tables
 from pc_gym.files.text import about, decode, locate, read_bytes
+from pc_gym.trees.names import listed
+from pc_gym.trees.tree import Tree
 
 NEWICK_SUFFIXES = {".nwk", ".newick", ".new", ".nw", ".tre", ".tree", ".trees", ".treefile"}
 _STARTS_LIKE_NEWICK = re.compile(r"\s*(\[[^\]]*\]\s*)*\(")

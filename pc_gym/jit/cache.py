@@ -8,10 +8,10 @@ their files. Both are guarded against here.
 import hashlib
 import json
 import pickletools
-import threading
 import shutil
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path

@@ -47,7 +47,8 @@ class Part:
         """What kernels are given in the part's place. It keeps the fields' memory alive."""
         fields = {name: _for_kernels(getattr(self, name)) for name in self.field_names}
         table = np.array([tables.encode(value) for value in fields.values()], np.int64)
-        handle_class = _handle_class(type(self), tuple(map(tables.kind_of, fields.values())))
+        cls: type = type(self)
+        handle_class = _handle_class(cls, tuple(map(tables.kind_of, fields.values())))
         handle = handle_class(table.ctypes.data)
         handle.table, handle.fields = table, fields
         return handle

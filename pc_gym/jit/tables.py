@@ -112,7 +112,10 @@ def _loader(row: int, result: Any, first_word: int = 0) -> Any:
     """A function that reads a value of some type from a row of a part's table."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        table, wanted = builder.inttoptr(arguments[0], _WORD.as_pointer()), context.get_value_type(result)
+        table, wanted = (
+            builder.inttoptr(arguments[0], _WORD.as_pointer()),
+            context.get_value_type(result),
+        )
 
         def word(offset: int) -> Any:
             value = builder.load(builder.gep(table, [_WORD(WORDS * row + first_word + offset)]))

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pc_gym.experts.reply_model import ReplyModel
 from pc_gym.protocol import BLIND, TOLERANCE, UPDATES, Array, Update
 from pc_gym.theory import bounds
 
@@ -45,9 +46,10 @@ class Ledger:
     def __init__(self, env: Any, k: int = 1) -> None:
         self.env, self._game = env, env.unwrapped.game
         settings = self._game.settings
-        if settings.domain.name != "finite" or not settings.epsilon or callable(settings.expert):
+        self._expert, table = env.unwrapped.setup.expert, getattr(settings.domain, "table", None)
+        if table is None or not settings.epsilon or callable(self._expert):
             raise ValueError("a ledger needs the finite domain, epsilon > 0 and a named expert")
-        table, components = settings.domain.table, settings.domain.components
+        components = settings.domain.components
         self.mu, self.ell, self.half = table.mu.copy(), settings.ell, settings.epsilon / 2
         self.N = bounds.phase_length(components, self.ell, settings.epsilon, k)
         self.tau = self.N / components
@@ -59,9 +61,24 @@ class Ledger:
         """The weight on B̄(h), for each h."""
         return np.asarray(np.einsum("hqj,qj->h", self.mistakes[hypotheses], weights))
 
+    def _correction_chances(self, queries: Array) -> Array:
+        """The paper's γ as [query, component], for queries that the hypothesis gets wrong."""
+        game, components = self._game, self.W.shape[1]
+        target, belief = game.targets.each[0], game.learner.beliefs.each[0]
+        model, shown = (
+            ReplyModel(components, len(queries)),
+            np.zeros((components, len(queries)), "i4"),
+        )
+        for m, query in enumerate(queries.tolist()):
+            model.answers[:, m], model.glare[:, m] = target.answer(query, belief, self._expert)
+            shown[:, m] = belief.answer(query)
+        model.compare_each(shown, np.full(len(queries), game.expert.habit[0]))
+        chosen = (model.priority == model.highest).T
+        return np.asarray(chosen / chosen.sum(axis=1, keepdims=True))
+
     def step(self, action: int = Update.REPAIR) -> Entry:
         """Play one round on a blind draw."""
-        if action // UPDATES != BLIND or self._game.learner.tally.rounds[0] != self.t:
+        if action // UPDATES != BLIND or self._game.learner.counters.rounds[0] != self.t:
             raise ValueError(
                 "the proof covers blind draws, all played through the ledger from reset"
             )
@@ -69,8 +86,7 @@ class Ledger:
         hypothesis = self.env.unwrapped.hypothesis
         wrong, mu = self.mistakes[hypothesis].copy(), self.mu[:, None]
         w, bad = lemma3_weights(self.W, self.mu, self.t), wrong.any(axis=1)
-        for q in np.flatnonzero(bad).tolist():
-            w[q] = mu[q] * self._game.experts.chances(0, q)
+        w[bad] = mu[bad] * self._correction_chances(np.flatnonzero(bad))
         self.outcome = self.env.step(action)
         total = self.W + w
         self.W = total.copy()

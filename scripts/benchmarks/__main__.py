@@ -8,7 +8,7 @@ import click
 
 from benchmarks.cases import with_peak_memory
 from benchmarks.rows import GROUPS, Row
-from pc_agents.terminal import table_text
+from pc_agents.reporting.terminal import table_text
 
 COLUMNS = "work", "peer", "our time", "their time", "speed ratio", "peak MB", "mark", "met"
 

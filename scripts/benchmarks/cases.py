@@ -156,7 +156,7 @@ def repair(tree: str, rounds: int, with_tralda: bool) -> float:
     if with_tralda:
         from tralda.supertree import Build
 
-        known = env.game.learner.spaces.version_space(0)
+        known = env.game.learner.beliefs.version_space(0)
         triplets = [triplet for triplet, answer in known.triplets if answer == 0]
         return min(_elapsed(Build(triplets, known.items).build_tree) for _ in range(3))
     times = [(_elapsed(lambda: env.step(1)), env.last_round.component) for _ in range(500)]

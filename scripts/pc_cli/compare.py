@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pc_cli.options import FOLDER, announce_compiling, fresh_folder, read_task, task_options
-from pc_gym.rendering import printable
+from pc_gym.trees.names import printable
 
 
 @click.command()

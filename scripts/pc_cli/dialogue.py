@@ -11,9 +11,9 @@ from rich.console import Console
 
 from pc_agents import Conflict, Teaching
 from pc_cli.exports import Exports
-from pc_gym.domains.taxonomy.pictures import outline
-from pc_gym.domains.taxonomy.tree import Tree
-from pc_gym.rendering import printable
+from pc_gym.trees.drawing import outline
+from pc_gym.trees.names import printable
+from pc_gym.trees.tree import Tree
 
 KEYS = """\
   a  all correct    1 2 3  1 and 2 belong together, apart from 3

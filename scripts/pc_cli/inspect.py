@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from pc_gym.domains.taxonomy.tree import Tree
     from pc_gym.files.columns import Column
+    from pc_gym.trees.tree import Tree
 
 SHOWN = 60  # lines of the drawing, and columns
 
@@ -24,13 +24,13 @@ def inspect(file: str, features: str | None, whole: bool, as_json: bool) -> None
 
     FILE#2 is the second tree of a file that holds several.
     """
-    from pc_agents.terminal import table_text
-    from pc_gym.domains.taxonomy.pictures import outline
+    from pc_agents.reporting.terminal import table_text
     from pc_gym.files.features import Features
     from pc_gym.files.items import read_items
     from pc_gym.files.text import NotATree
     from pc_gym.files.trees import read_tree
-    from pc_gym.rendering import printable
+    from pc_gym.trees.drawing import outline
+    from pc_gym.trees.names import printable
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")

@@ -13,7 +13,7 @@ from pc_cli.inspect import inspect
 from pc_cli.reproduce import reproduce
 from pc_cli.teach import teach
 from pc_cli.train import train
-from pc_gym.rendering import printable
+from pc_gym.trees.names import printable
 
 
 class _Commands(click.Group):

@@ -45,7 +45,7 @@ def task_options(command: F) -> F:
 
 def read_task(given: dict[str, Any]) -> dict[str, Any]:
     """The options of `gym.make`, from those of the command line."""
-    from pc_agents.roster import load_object
+    from pc_agents.evaluation.roster import load_object
 
     options = {name: value for name, value in given.items() if value not in (None, ())}
     if "tree" in options:

@@ -26,8 +26,8 @@ def reproduce(out: Path | None, seed: int, as_json: bool) -> None:
     """Check the paper's claims on the real environment. Exits with 1 if one fails."""
     from pc_agents.claims import EXPERIMENTS
     from pc_agents.claims.lab import Lab
-    from pc_agents.pages import page
-    from pc_agents.terminal import progress_bar
+    from pc_agents.reporting.pages import page
+    from pc_agents.reporting.terminal import progress_bar
     from pc_gym.files.outputs import Outputs
 
     announce_compiling()

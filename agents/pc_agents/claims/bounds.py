@@ -7,30 +7,32 @@ from typing import Any
 import numpy as np
 
 from pc_agents.claims.lab import Finding, Lab, at_most, column
-from pc_agents.pages import new_figure
 from pc_agents.paper import ConsistentLearner, StickWithIt
+from pc_agents.reporting.pages import new_figure
 from pc_gym import theory
 from pc_gym.domains.finite import classes
-from pc_gym.domains.finite.domain import FiniteClass
+from pc_gym.domains.finite.domain import build
+from pc_gym.domains.interface import Problem
 from pc_gym.domains.threshold.domain import Thresholds
 from pc_gym.protocol import TOLERANCE
 
 EPSILON, DELTA = 0.1, 0.05
 
 
-def finite_classes() -> dict[str, FiniteClass]:
-    return {"arcs": FiniteClass(), "staircase": FiniteClass(**classes.staircase(8, EPSILON))}
+def finite_classes() -> dict[str, Problem]:
+    return {"arcs": build(), "staircase": build(**classes.staircase(8, EPSILON))}
 
 
-def _limits(domain: FiniteClass) -> theory.Bounds:
-    return theory.for_finite_class(domain.size, domain.components, EPSILON, DELTA)
+def _limits(problem: Problem) -> theory.Bounds:
+    facts = problem.domain.facts()
+    return theory.for_finite_class(facts["hypotheses"], facts["components"], EPSILON, DELTA)
 
 
 def main_theorem(lab: Lab) -> Finding:
     figure, panels = new_figure(2)
     claims, loose = [], []
-    for axes, (name, domain) in zip(panels, finite_classes().items(), strict=True):
-        limits = _limits(domain)
+    for axes, (name, problem) in zip(panels, finite_classes().items(), strict=True):
+        domain, limits = problem.domain, _limits(problem)
         for label, agent, budget, shift in [
             ("consistent", ConsistentLearner, limits.budget, -0.12),
             ("stick-with-it", StickWithIt, limits.stick_budget, 0.12),
@@ -39,16 +41,16 @@ def main_theorem(lab: Lab) -> Finding:
             slowest = 0
             for i, expert in enumerate(domain.habits):
                 episodes = lab.episodes(
-                    agent, 60, domain=domain, epsilon=EPSILON, expert=expert, max_rounds=budget
+                    agent, 60, domain=problem, epsilon=EPSILON, expert=expert, max_rounds=budget
                 )
                 failed, rounds = 1 - column(episodes, "solved").mean(), column(episodes, "rounds")
                 claims.append(at_most(f"{name}, {label}, {expert}: failure rate", DELTA, failed))
                 axes.plot(np.full(len(rounds), i + shift), rounds, "_", color=colour, alpha=0.5)
                 slowest = max(slowest, rounds.max())
             loose.append(f"{budget / slowest:.1f} for {label} on {name}")
-        axes.set_xticks(range(len(domain.habits)), domain.habits)
+        axes.set_xticks(range(len(domain.habits)), list(domain.habits))
         axes.set(
-            title=f"{name}: |H| = {domain.size:,}, c = {domain.components}",
+            title=f"{name}: |H| = {domain.facts()['hypotheses']:,}, c = {domain.components}",
             yscale="log",
             ylabel="rounds to err ≤ ε",
         )
@@ -80,16 +82,14 @@ def _false_verifications(lab: Lab, count: int, **options: Any) -> float:
 def stick_with_it(lab: Lab) -> Finding:
     figure, (left, right) = new_figure(2)
     claims = []
-    for name, domain in finite_classes().items():
-        task = {"domain": domain, "expert": "adversarial"}
-        blocks = -(
-            -column(lab.episodes(StickWithIt, 40, epsilon=EPSILON, **task), "rounds")
-            // _limits(domain).k
-        )
+    for name, problem in finite_classes().items():
+        task = {"domain": problem, "expert": "adversarial"}
+        episodes = lab.episodes(StickWithIt, 40, epsilon=EPSILON, **task)
+        blocks = np.ceil(column(episodes, "rounds") / _limits(problem).k)
         claims.append(
             at_most(
                 f"{name}: most hypotheses up to a good one, against 4c",
-                4 * domain.components,
+                4 * problem.domain.components,
                 blocks.max() + 1,
             )
         )

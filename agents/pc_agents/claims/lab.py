@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from pc_agents.episodes import Episode, play, rounds_of
-from pc_agents.pages import Section
-from pc_agents.roster import Factory
-from pc_agents.task import Task, evaluation_seed
-from pc_gym.game import Game
+from pc_agents.evaluation.episodes import Episode, play, rounds_of
+from pc_agents.evaluation.roster import Factory
+from pc_agents.evaluation.task import Task, evaluation_seed
+from pc_agents.reporting.pages import Section
 from pc_gym.protocol import Array
+from pc_gym.round.game import Game
 
 ROUNDING = 1e-9
 SIGMAS = 4.5  # a true claim misses by this many standard errors once in 150,000 runs
@@ -90,7 +90,7 @@ class Lab:
     def watch(self, agent: Factory, count: int, **options: Any) -> Iterator[tuple[Game, Any]]:
         """The same, yielding the game and the agent's state before each round and at the end."""
         env, seeds = Task(**options).env({"candidates": 0}), self.seeds(count)
-        game = Game(env.settings, len(seeds))
+        game = Game(env.setup, len(seeds))
         return ((game, state) for state in rounds_of(agent(env), game, seeds))
 
 

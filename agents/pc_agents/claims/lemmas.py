@@ -9,9 +9,9 @@ from scipy import stats
 
 from pc_agents.claims.bounds import DELTA, EPSILON, finite_classes
 from pc_agents.claims.lab import SIGMAS, Finding, Lab, at_least, at_most
-from pc_agents.pages import new_figure
+from pc_agents.evaluation.task import Task
 from pc_agents.paper import ConsistentLearner, StickWithIt
-from pc_agents.task import Task
+from pc_agents.reporting.pages import new_figure
 from pc_gym.theory import Ledger
 
 Readings = dict[str, list[float]]
@@ -20,14 +20,14 @@ Readings = dict[str, list[float]]
 def _audit(agent: Any, env: Any, seed: int) -> Readings:
     """One episode's readings of each quantity that the proof bounds."""
     observation, _ = env.reset(seed=seed)
-    k, state, spaces = getattr(agent, "k", 1), None, env.game.learner.spaces
+    k, state, beliefs = getattr(agent, "k", 1), None, env.game.learner.beliefs
     ledger, read = Ledger(env, k), defaultdict[str, list[float]](list)
     mu, components = ledger.mu[:, None], ledger.W.shape[1]
     at_block, lighter, capped = ledger.W, np.ones(ledger.W.shape, bool), 0.0
     while ledger.t < 2 * ledger.N:
         action, state = agent.predict(observation, state)
-        before, entry = spaces.version_space(0), ledger.step(int(action))
-        observation, survivors = ledger.outcome[0], spaces.version_space(0)
+        before, entry = beliefs.version_space(0), ledger.step(int(action))
+        observation, survivors = ledger.outcome[0], beliefs.version_space(0)
         given = (entry.w > 1e-12) & ~entry.wrong.any(axis=1, keepdims=True)
         read["spent"].append(
             max(abs(entry.W.sum(axis=1) - entry.t * ledger.mu).max(), -entry.w.min())

@@ -6,9 +6,10 @@ import numpy as np
 from scipy import stats
 
 from pc_agents.claims.lab import Finding, Lab, at_most, column, equal
-from pc_agents.pages import COLOURS, new_figure
 from pc_agents.paper import ConsistentLearner
-from pc_gym.protocol import IDS, Array
+from pc_agents.reporting.pages import COLOURS, new_figure
+from pc_gym.domains.registry import IDS
+from pc_gym.protocol import Array
 from pc_gym.theory import thresholds
 
 
@@ -19,10 +20,10 @@ def errors(lab: Lab) -> Finding:
     left.plot(grid, thresholds.component_error(grid), label="err_c, predicted")
     for distance in (0.05, 0.2, 0.5):
         *_, (game, _) = lab.watch(ConsistentLearner, 3000, target=1 - distance, max_rounds=1)
-        asked = [game.learner.spaces.question(e) for e in range(game.episodes)]
-        wrong = np.array([shown != (query > 1 - distance) for query, shown in asked])
+        asked = [game.learner.latest_reply(e) for e in range(game.episodes)]
+        wrong = np.array([reply.shown != (reply.query > 1 - distance) for reply in asked])
         for name, predicted, sample, colour in [
-            ("err", thresholds.error(distance, 4), ~game.learner.tally.accepted, COLOURS[0]),
+            ("err", thresholds.error(distance, 4), ~game.learner.counters.accepted, COLOURS[0]),
             ("err_c", thresholds.component_error(distance), wrong.ravel(), COLOURS[1]),
         ]:
             spread = math.sqrt(predicted * (1 - predicted) / len(sample))
@@ -61,9 +62,9 @@ def _next_thresholds(lab: Lab, v: float, components: int, expert: str) -> Array:
     rounds = lab.watch(ConsistentLearner, 8000, components=components, expert=expert, target=0.0)
     game, _ = next(rounds)
     for e in range(game.episodes):
-        game.learner.spaces.adopt(e, v)
+        game.learner.beliefs.adopt(e, v)
     next(rounds)
-    return np.array([game.learner.spaces.hypothesis(e) for e in range(game.episodes)])
+    return np.array([game.learner.beliefs.hypothesis(e) for e in range(game.episodes)])
 
 
 def next_threshold(lab: Lab) -> Finding:

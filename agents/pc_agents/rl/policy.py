@@ -38,8 +38,8 @@ class Scorer(nn.Module):
         scores = features[:, : -len(PROGRESS)]
         scores = scores.reshape(len(scores), scores.shape[1] // len(SCORES), len(SCORES))
         best = scores.amax(1) if scores.shape[1] else scores.sum(1)
-        doubt = torch.log(progress[:, PROGRESS.index("estimated_error"), None] + TINY) / 4
-        situation = torch.cat([progress, doubt, best], 1)
+        log_error = torch.log(progress[:, PROGRESS.index("estimated_error"), None] + TINY) / 4
+        situation = torch.cat([progress, log_error, best], 1)
         hidden = self.situation(situation)
         # Scores shrink as the learner closes in, so each is also seen relative to the best.
         candidates = torch.cat([scores, scores / (best[:, None] + TINY)], 2)

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from stable_baselines3 import A2C, DQN, PPO
 
-from pc_gym.settings import Settings
+from pc_gym.domains import registry
+from pc_gym.domains.interface import Settings
 
 
 class Recipe(NamedTuple):
@@ -16,14 +17,9 @@ class Recipe(NamedTuple):
 
 
 def recipe(name: str, settings: Settings) -> Recipe:
-    if settings.domain.name == "threshold":
-        # Steps are so cheap that wide batches are free, and a good query pays off at once.
-        envs, steps, shaping, rollout = 256, 131_072, 1.0, 16
-        gamma, trace, rate, returns = 0.9, 0.5, 5e-3, 1
-    else:
-        # What a reply teaches may lower the error only many rounds later.
-        envs, steps, shaping, rollout = 32, 163_840, 2.0, 64
-        gamma, trace, rate, returns = 0.97, 0.9, 2e-3, 8
+    envs, steps, rollout, shaping, gamma, trace, rate, returns = registry.training(
+        settings.domain.facts()
+    )
     own: dict[str, Any] = {"gamma": gamma, "learning_rate": rate, "device": "cpu"}
     if name == "ppo":
         own |= {"n_steps": rollout, "batch_size": envs * rollout // 4, "n_epochs": 4}

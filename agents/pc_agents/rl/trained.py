@@ -58,7 +58,7 @@ class TrainedAgent(Agent):
             values, _ = self.scorer(torch.from_numpy(scores_only(observations)).contiguous())
         if not self.needs_rule:
             return np.asarray(values.numpy().argmax(axis=1))
-        # The policy never met doubt below ε in training, so the rule alone says when to go blind.
+        # The policy never met an error below ε, so the rule alone says when to draw blind.
         first = UPDATES if self.settings.candidates else 0
         actions = first + values.numpy()[:, first:].argmax(axis=1)
         return certify_when_sure(observations, actions, counters[:, 0], self.settings.epsilon)

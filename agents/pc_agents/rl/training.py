@@ -13,18 +13,19 @@ from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import VecMonitor
 
 import pc_gym
-from pc_agents.fingerprints import fingerprint
-from pc_agents.journal import refuse_changes
+from pc_agents.evaluation.fingerprints import fingerprint
+from pc_agents.evaluation.journal import refuse_changes
+from pc_agents.evaluation.task import MAX_SEED, Task
 from pc_agents.policy_files import ALGORITHMS, FILES, SavedPolicy
+from pc_agents.reporting.terminal import progress_bar
 from pc_agents.rl.policy import CandidatePolicy
 from pc_agents.rl.recipes import recipe
 from pc_agents.rl.trained import WEIGHTS, load_weights, one_thread
 from pc_agents.rl.vec_env import NativeVecEnv
-from pc_agents.task import MAX_SEED, Task
-from pc_agents.terminal import progress_bar
+from pc_gym.checks import one_of, whole
 from pc_gym.files.outputs import Outputs
 from pc_gym.files.writing import claim
-from pc_gym.settings import MAX_ROUNDS, one_of, whole
+from pc_gym.round.options import MAX_ROUNDS
 
 CHECKPOINT_SECONDS = 10
 OPTIMISER = "optimiser/"

@@ -10,10 +10,11 @@ from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvObs, VecEnvStepReturn
 
-from pc_agents.task import Task
+from pc_agents.evaluation.task import Task
 from pc_gym import wrappers
+from pc_gym.domains.registry import DEFAULT, IDS
 from pc_gym.env import PartialCorrectionEnv
-from pc_gym.protocol import IDS, Array
+from pc_gym.protocol import Array
 from pc_gym.vector import PartialCorrectionVectorEnv
 
 
@@ -36,7 +37,8 @@ class NativeVecEnv(VecEnv):
         self.batch = PartialCorrectionVectorEnv(
             n_envs, AutoresetMode.DISABLED, max_episode_steps, render_mode, **options
         )
-        self.settings, self.scores_only = self.batch.settings, scores_only
+        self.setup, self.settings = self.batch.setup, self.batch.settings
+        self.scores_only = scores_only
         self.shaper = shaping and wrappers.Shaper(self.settings, *shaping)
         space = self.batch.single_observation_space
         seen = wrappers.scores_space(space) if scores_only else space
@@ -85,8 +87,8 @@ class NativeVecEnv(VecEnv):
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         game = self.batch.game
         own = {
-            "target": game.experts.target,
-            "hypothesis": game.learner.spaces.hypothesis,
+            "target": game.targets.target,
+            "hypothesis": game.learner.beliefs.hypothesis,
             "last_round": game.last_round,
         }
         if attr_name in own:
@@ -126,7 +128,7 @@ def _registered_options(env_id: str) -> dict[str, Any]:
     if module:
         import_module(module)
     spec = gymnasium.spec(name)
-    ours = PartialCorrectionEnv, gymnasium.spec(IDS["threshold"]).entry_point
+    ours = PartialCorrectionEnv, gymnasium.spec(IDS[DEFAULT]).entry_point
     if spec.entry_point not in ours or spec.additional_wrappers:
         raise ValueError(
             f"{env_id!r} is not a plain partial-correction environment, so it has no native batch;"
@@ -136,7 +138,7 @@ def _registered_options(env_id: str) -> dict[str, Any]:
 
 
 def make_vec_env(
-    env_id: str = IDS["threshold"], n_envs: int = 64, seed: int | None = None, **options: Any
+    env_id: str = IDS[DEFAULT], n_envs: int = 64, seed: int | None = None, **options: Any
 ) -> VecMonitor:
     """A monitored `NativeVecEnv`. `options` are its own and those of `gym.make`."""
     env = NativeVecEnv(n_envs, **{**_registered_options(env_id), **options})

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from pc_agents.teaching.replies import Reply
-from pc_gym.domains.taxonomy.tree import Tree
+from pc_gym.trees.tree import Tree
 
 
 def name_groups(tree: Tree, draft: Tree | None, namings: Iterable[Reply]) -> Tree:

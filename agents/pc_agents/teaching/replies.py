@@ -3,13 +3,14 @@
 import dataclasses
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from itertools import combinations
 
 import numpy as np
 
-from pc_gym.domains.taxonomy.pictures import statement
-from pc_gym.domains.taxonomy.tree import AB, UNRESOLVED, Tree
-from pc_gym.protocol import Array
-from pc_gym.rendering import printable
+from pc_gym.protocol import UNSAID, Array
+from pc_gym.trees.names import printable
+from pc_gym.trees.tree import AB, UNRESOLVED, Tree
+from pc_gym.trees.triplets import statement
 
 KINDS = ("accept", "skip", "together", "equal", "name")
 
@@ -34,9 +35,18 @@ class Reply:
         """A correction's answer on `items`."""
         return UNRESOLVED if self.kind == "equal" else AB
 
-    @property
-    def shown_answers(self) -> Array:
-        return self.shown.answers(self.shown.items).astype(np.int32)
+    def revealed(self, query: Sequence[str]) -> Array:
+        """The answers that it gives on the question's items, taken in this order."""
+        if self.kind == "accept":
+            return self.shown.answers(query).astype(np.int32)
+        triplets = list(combinations(query, 3))
+        revealed = np.full(len(triplets), UNSAID, np.int32)
+        if self.constrains:
+            *together, apart = self.items
+            truth = Tree.from_nested(self.items if self.kind == "equal" else [together, apart])
+            j = [set(triplet) for triplet in triplets].index(set(self.items))
+            revealed[j] = truth.answer(*triplets[j])
+        return revealed
 
     def __str__(self) -> str:
         if self.kind == "name":

@@ -4,8 +4,7 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.jit import Part, f32, i64, kernel, loose_kernel
-from pc_gym.domains.panel import Panel
-from pc_gym.protocol import Array
+from pc_gym.protocol import UNSAID, Array
 
 u64 = np.uint64
 
@@ -71,7 +70,7 @@ class Table(Part):
                             ) << u64(h % 64)
 
     @kernel
-    def draw(self, seed: int, out: Array) -> None:
+    def draw_queries(self, seed: int, out: Array) -> None:
         for k in range(len(out)):
             out[k] = streams.weighted(self.cumulative, streams.unit(streams.derive(seed, k)))
 
@@ -84,29 +83,31 @@ class Table(Part):
                 bits[w] &= plane[w] ^ flip
 
     @kernel
-    def record(self, bits: Array, q: int, shown: Array, component: int, answer: int) -> None:
-        for j in range(len(shown)):
-            if component < 0 or j == component:
-                self.keep(bits, q, j, answer if j == component else shown[j])
+    def keep_agreeing(self, bits: Array, q: int, revealed: Array) -> None:
+        for j in range(len(revealed)):
+            if revealed[j] != UNSAID:
+                self.keep(bits, q, j, i64(revealed[j]))
 
     @kernel
-    def poll(self, members: Array, q: int, panel: Panel) -> None:
-        """A mistake glares more the more of H gets the component right."""
+    def answer_all(self, members: Array, q: int, answers: Array, glare: Array) -> None:
+        """Fill a column for each member. A mistake glares more the more of H gets it right."""
         for m, h in enumerate(members):
             for j, answer in enumerate(self.answers[h, q]):
-                panel.answers[j, m], panel.glare[j, m] = answer, self.popularity[q, j, answer]
+                answers[j, m], glare[j, m] = answer, self.popularity[q, j, answer]
 
     @kernel
-    def count_spared(self, survivors: Array, q: int, scratch: Array, panel: Panel) -> None:
-        """Set each component's glare to the survivors that its correction would spare."""
-        for j in range(len(panel.answers)):
+    def count_spared(
+        self, survivors: Array, q: int, answers: Array, scratch: Array, out: Array
+    ) -> None:
+        """For each component, the survivors that give the answer in the first column."""
+        for j in range(len(answers)):
             for w in range(len(survivors)):
                 scratch[w] = survivors[w]
-            self.keep(scratch, q, j, i64(panel.answers[j, 0]))
+            self.keep(scratch, q, j, i64(answers[j, 0]))
             spared = 0
             for word in scratch:
                 spared += count_bits(word)
-            panel.glare[j, 0] = spared
+            out[j, 0] = spared
 
     @kernel
     def errors(self, h: int, targets: Array) -> tuple[float, float]:
@@ -119,12 +120,13 @@ class Table(Part):
             if i + 1 < len(targets) and targets[i + 1] == target:
                 continue  # a committee of few survivors lists each many times
             mine, theirs = self.answers[h], self.answers[target]
-            for q in range(queries if target != h else 0):
-                wrong = 0
-                for j in range(components):
-                    wrong += mine[q, j] != theirs[q, j]
-                error += repeats * self.mu[q] * (wrong > 0)
-                component_error += repeats * self.mu[q] * (wrong * share)
+            if target != h:
+                for q in range(queries):
+                    wrong = 0
+                    for j in range(components):
+                        wrong += mine[q, j] != theirs[q, j]
+                    error += repeats * self.mu[q] * (wrong > 0)
+                    component_error += repeats * self.mu[q] * (wrong * share)
             repeats = 0
         return min(error / len(targets), 1.0), min(component_error / len(targets), 1.0)
 

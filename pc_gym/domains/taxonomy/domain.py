@@ -5,133 +5,73 @@ from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from pc_gym import streams
-from pc_gym.domains.episodewise import EpisodewiseDomain
-from pc_gym.domains.taxonomy import pictures
-from pc_gym.domains.taxonomy.committee import QUICK
-from pc_gym.domains.taxonomy.embedding import DIMENSIONS, embed
-from pc_gym.domains.taxonomy.space import TreeSpace
-from pc_gym.domains.taxonomy.target import TreeTarget
-from pc_gym.domains.taxonomy.tree import MAX_ITEMS, Tree
-from pc_gym.files.features import Features
-from pc_gym.files.trees import as_tree
-from pc_gym.protocol import Array, Round
-from pc_gym.settings import Settings, whole
+from pc_gym.checks import whole
+from pc_gym.domains.interface import BaseDomain, Problem, Settings
+from pc_gym.domains.looped import LoopedBeliefs, looped_bytes
+from pc_gym.domains.sampled_error import sample_size
+from pc_gym.domains.taxonomy import pictures, tuning
+from pc_gym.domains.taxonomy.belief import TreeBelief
+from pc_gym.domains.taxonomy.features.embedding import DIMENSIONS
+from pc_gym.domains.taxonomy.targets import TreeSource
+from pc_gym.protocol import Round
 from pc_gym.theory.bounds import log_tree_count
+from pc_gym.trees.tree import Tree
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+DEFAULT_QUERY_SIZE = 6
 MAX_QUERY_SIZE = 10
 ROUNDS_AN_ITEM = 200
+WIDE_SEARCH = 64  # candidates from which a step is slow enough to afford a careful committee
 
 
-class Taxonomies(EpisodewiseDomain):
+def build(
+    items: Any = None, tree: Any = None, features: Any = None, query_size: Any = None
+) -> Problem:
+    source = TreeSource(items, tree, features)
+    if query_size is None:
+        query_size = min(DEFAULT_QUERY_SIZE, source.fewest_items)
+    query_size = whole("query_size", query_size, 3, min(MAX_QUERY_SIZE, source.fewest_items))
+    return Problem(Taxonomies(source.most_items, query_size, features is not None), source)
+
+
+class Taxonomies(BaseDomain):
     name = "taxonomy"
     answer_count = 4
     has_exact_recovery = True
-    compared_committee = 48
+    components_are_triplets = True
 
-    def __init__(
-        self, items: Any = None, tree: Any = None, features: Any = None, query_size: Any = None
-    ) -> None:
-        self.source = tree if callable(tree) else None
-        self.trees: list[Tree] = []
-        self.items = 32 if items is None else whole("items", items, 3, MAX_ITEMS)
-        fewest = self.items
-        if self.source:
-            fewest = len(as_tree(self.source(np.random.default_rng(0))))
-            self.items = self.items if items else max(self.items, fewest)
-        elif tree is not None:
-            self.trees = [
-                as_tree(one) for one in (tree if isinstance(tree, list | tuple) else [tree])
-            ]
-            if not self.trees:
-                raise ValueError(f"tree={tree!r} must name at least one tree")
-            fewest, self.items = min(map(len, self.trees)), max(map(len, self.trees))
-            if items not in (None, self.items):
-                raise ValueError(f"items={items!r}, but the tree has {self.items}; give only one")
-        if fewest < 3:
-            raise ValueError(f"a taxonomy needs at least 3 items; the tree has {fewest}")
-        self.query_size = whole(
-            "query_size",
-            min(6, fewest) if query_size is None else query_size,
-            3,
-            min(MAX_QUERY_SIZE, fewest),
-        )
-        self.components, self.hypothesis_size = math.comb(self.query_size, 3), 2 * self.items - 1
-        self.numbered = tuple(f"item{i:0{len(str(self.items - 1))}}" for i in range(self.items))
-        self.features = None if features is None else Features(features)
-        self._points: dict[tuple[str, ...], Array] = {}
-        self._drawn: tuple[int, Tree] | None = None
-        if not self.source:  # a mismatch with the features is reported at once
-            for names in [known.items for known in self.trees] or [self.numbered]:
-                self.points(names)
+    def __init__(self, items: int, query_size: int, has_features: bool) -> None:
+        self.items, self.query_size, self.has_features = items, query_size, has_features
+        self.components, self.hypothesis_size = math.comb(query_size, 3), 2 * items - 1
 
     @cached_property
     def log_size(self) -> float:  # type: ignore[override]
         return log_tree_count(self.items)
 
+    def beliefs(self, settings: Settings, episodes: int) -> LoopedBeliefs:
+        return LoopedBeliefs(settings, episodes, TreeBelief)
+
     def default_max_rounds(self, settings: Settings) -> int:
         return ROUNDS_AN_ITEM * self.items
 
     def default_committee(self, settings: Settings) -> int:
-        """Whoever pays for a wide search for queries also gets a more careful committee."""
-        if settings.proposals != "designed" and settings.candidates < 64:
-            return QUICK
-        return 96 if self.items <= 64 else 64
+        if settings.proposals != "designed" and settings.candidates < WIDE_SEARCH:
+            return tuning.QUICK_COMMITTEE
+        is_small = self.items <= tuning.CAREFUL_COMMITTEE_ITEMS
+        return tuning.CAREFUL_COMMITTEE if is_small else tuning.LARGE_TREE_COMMITTEE
 
     def episode_bytes(self, settings: Settings) -> int:
         items, pairs = self.items, math.comb(self.query_size, 2)
-        trees = settings.committee_size + 2  # with the hypothesis and the target
+        trees = settings.committee_size + 3  # with the hypothesis, and the target twice
         tree = 2 * items * (2 + items.bit_length()) + 8 * pairs
-        error_sample = 2 * settings.error_sample * (3 * pairs + self.components + 1)
+        error_sample = 2 * sample_size(settings) * (self.query_size + pairs + self.components + 2)
         feedback = 2 * items * items.bit_length() * (60 + 6 * self.query_size + self.components)
-        samplers = 40_000 + 1_000 * self.components + 500 * items
-        if self.features:  # two samplers, each with sums of features at every node
+        samplers = 60_000 + 1_200 * self.components + 600 * items
+        if self.has_features:  # two samplers, each with sums of features at every node
             samplers = 2 * (samplers + 16 * items * DIMENSIONS)
-        return super().episode_bytes(settings) + trees * tree + error_sample + feedback + samplers
-
-    def tree(self, key: int) -> Tree | None:
-        """An episode's target, or None for a random one."""
-        if self.source is None:
-            chance = streams.unit(streams.derive(key, streams.TARGET))
-            return self.trees[int(chance * len(self.trees))] if self.trees else None
-        if self._drawn is None or self._drawn[0] != key:
-            tree = as_tree(self.source(streams.generator(key, streams.TARGET)))
-            if not self.query_size <= len(tree) <= self.items:
-                raise ValueError(
-                    f"the tree function returned {len(tree)} items; it must return from query_size="
-                    f"{self.query_size} to items={self.items}. Set those options to cover its trees"
-                )
-            self._drawn = key, tree
-        return self._drawn[1]
-
-    def points(self, names: tuple[str, ...]) -> Array:
-        """The items' features as points, with no dimensions if there are no features."""
-        if self.features is None:
-            return np.zeros((len(names), 0))
-        if names not in self._points:
-            if self.source:
-                self._points.clear()
-            self._points[names] = embed(self.features.columns(names), len(names))
-        return self._points[names]
-
-    def version_space(self, settings: Settings, key: int) -> TreeSpace:
-        tree = self.tree(key)
-        names = tree.items if tree else self.numbered  # all that the learner takes from it
-        return TreeSpace(settings, key, names, self.points(names))
-
-    def target(self, settings: Settings, key: int, pinned: Tree | None) -> TreeTarget:
-        tree = pinned or self.tree(key)
-        return TreeTarget(settings, key, tree.items if tree else self.numbered, tree)
-
-    def read_target(self, target: Any) -> Tree:
-        if self.source or len({tree.items for tree in self.trees}) > 1:
-            raise ValueError("reset takes a target only when every episode has the same items")
-        return as_tree(target, self.trees[0].items if self.trees else self.numbered)
+        return looped_bytes(settings) + trees * tree + error_sample + feedback + samplers
 
     def facts(self) -> dict[str, Any]:
         return {"domain": self.name, "items": self.items, "query_size": self.query_size}

@@ -1,61 +1,56 @@
 """The taxonomy learner with a person as the expert: no target, perhaps a draft, and regrets."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
 
-from pc_gym.domains.taxonomy.committee import Committee
-from pc_gym.domains.taxonomy.domain import Taxonomies
-from pc_gym.domains.taxonomy.embedding import embed
-from pc_gym.domains.taxonomy.feedback import Feedback
-from pc_gym.domains.taxonomy.forest import Forest, draw_queries
-from pc_gym.domains.taxonomy.prior import MOST_TRUST
-from pc_gym.domains.taxonomy.space import TreeSpace
-from pc_gym.domains.taxonomy.target import ErrorSample
-from pc_gym.domains.taxonomy.tree import Tree
+from pc_gym.domains.committee import Told
+from pc_gym.domains.interface import Settings
+from pc_gym.domains.looped import LoopedBeliefs
+from pc_gym.domains.taxonomy import tuning
+from pc_gym.domains.taxonomy.belief import Items, TreeBelief
+from pc_gym.domains.taxonomy.constraints.consistent import Constraints
+from pc_gym.domains.taxonomy.domain import DEFAULT_QUERY_SIZE, Taxonomies
+from pc_gym.domains.taxonomy.errors.sample import ErrorSample
+from pc_gym.domains.taxonomy.features.embedding import embed
+from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.posterior.committee import Committee
 from pc_gym.files.columns import Column
 from pc_gym.files.features import Features
-from pc_gym.protocol import ACCEPT, Array
-from pc_gym.settings import Settings
-
-Told = tuple[Array, Array, int, int]  # the arguments of `record`
-
-TRIES = 8  # repairs of a draft to choose among
-DRAFT_GROUPS = 1000  # the largest ones, which shape the committee
+from pc_gym.protocol import UNSAID, Array
+from pc_gym.trees.tree import Tree
 
 
-def widen(tree: Tree, items: Sequence[str]) -> Tree:
-    """The tree with any further items at its root."""
-    parents, names = tree.nodes()
-    new = sorted(set(items) - set(tree.items))
-    return Tree([*parents, *[0] * len(new)], [*names, *new])
+class TaughtTaxonomy(Taxonomies):
+    """`saved` is the tree that an earlier sitting left. A draft takes the place of features."""
 
-
-class Taught(Taxonomies):
     def __init__(
         self,
-        items: Sequence[str],
+        names: tuple[str, ...],
         features: Features | None,
         draft: Tree | None,
-        start: Tree | None,
+        saved: Tree | None,
     ) -> None:
-        super().__init__(tree=Tree.from_nested(list(items)))
-        self.names, self.draft, self.start = self.trees[0].items, draft, start or draft
-        self.columns = features.columns(self.names) if features else []
+        if len(names) < 3:
+            raise ValueError(f"a taxonomy needs at least 3 items; there are {len(names)}")
+        columns = features.columns(names) if features else []
         if draft:
-            self.columns = _as_columns(draft, self.names) or self.columns
+            columns = _as_columns(draft, names) or columns
+        super().__init__(len(names), min(DEFAULT_QUERY_SIZE, len(names)), bool(columns))
+        self.pool = Items(names, embed(columns, len(names)))
+        self.draft, self.start = draft, saved or draft
 
-    def version_space(self, settings: Settings, key: int) -> "TaughtSpace":
-        return TaughtSpace(self, settings, key)
+    def beliefs(self, settings: Settings, episodes: int) -> LoopedBeliefs:
+        return LoopedBeliefs(settings, episodes, partial(TaughtBelief, self.draft, self.start))
 
 
 def _as_columns(draft: Tree, items: Sequence[str]) -> list[Column]:
     """Each group of the draft as a yes-or-no feature, unknown for items that it lacks."""
     place = dict(zip(draft.leaves, range(len(draft)), strict=True))
     leaves = np.array([place.get(item, np.nan) for item in items])
-    groups = sorted(draft.groups()[1:], key=lambda group: -group[1])[:DRAFT_GROUPS]
+    groups = sorted(draft.groups()[1:], key=lambda group: -group[1])[: tuning.DRAFT_GROUPS]
     unknown = leaves * 0
     return [
         Column("", "numeric", unknown + ((first <= leaves) & (leaves < first + size)), "")
@@ -63,99 +58,119 @@ def _as_columns(draft: Tree, items: Sequence[str]) -> list[Column]:
     ]
 
 
-class TaughtSpace(TreeSpace):
-    def __init__(self, domain: Taught, settings: Settings, key: int) -> None:
-        self.draft = domain.draft and widen(domain.draft, domain.names)
-        self.begun_from = domain.start and widen(domain.start, domain.names)
-        super().__init__(
-            settings, key, domain.names, embed(domain.columns, len(domain.names)), self.begun_from
-        )
-        drafted = set(domain.draft.items if domain.draft else self.names)
-        self.undrafted = np.flatnonzero([name not in drafted for name in self.names]).astype(
-            np.int16
-        )
+def _widen(tree: Tree, items: Sequence[str]) -> Tree:
+    """The tree with any further items at its root."""
+    parents, names = tree.nodes()
+    new = sorted(set(items) - set(tree.items))
+    return Tree([*parents, *[0] * len(new)], [*names, *new])
+
+
+class TaughtBelief(TreeBelief):
+    def __init__(
+        self, draft: Tree | None, start: Tree | None, settings: Settings, key: int, pool: Items
+    ) -> None:
+        self.draft = draft and _widen(draft, pool.names)
+        self.start_tree = start and _widen(start, pool.names)
+        super().__init__(settings, key, pool, self.start_tree)
+        drafted = set(draft.items if draft else self.names)
+        undrafted = [item for item, name in enumerate(self.names) if name not in drafted]
+        self.undrafted = np.array(undrafted, np.int16)
         self.skips, self.resting = np.zeros((2, len(self.names)), np.int64)
 
-    @cached_property
-    def committee(self) -> Committee:
-        committee = Committee(self)
-        if tree := self.begun_from:
+    def new_committee(self) -> Committee:
+        committee = super().new_committee()
+        if tree := self.start_tree:
             # Members that were all copies of one tree would claim a certainty they do not have.
-            committee.owed = committee.instalment = min(6 * len(tree), 3000)
-            binary_share = len(tree.groups()) / (len(tree) - 1)
-            committee.prior.log_fan[0] = np.log(np.clip(3 * (1 / binary_share - 1), 0.05, 20))
+            each, most = tuning.START_MOVES
+            committee.burn_in_left = committee.burn_in_a_round = min(each * len(tree), most)
+            binary_share, (scale, least, greatest) = (
+                len(tree.groups()) / (len(tree) - 1),
+                tuning.FAN_OF_A_START,
+            )
+            committee.prior.log_fan[0] = np.log(
+                np.clip(scale * (1 / binary_share - 1), least, greatest)
+            )
         if self.draft:
-            committee.prior.log_trust[0] = np.log(MOST_TRUST)
+            committee.prior.log_trust[0] = np.log(tuning.MOST_TRUST)
         return committee
 
-    def relearn(self, replies: Iterable[Told]) -> None:
-        """Hold just these replies, after one is withdrawn. The committee still agrees with them."""
-        for records in (self.feedback.triplets, self.feedback.corrections):
-            records.keep(np.zeros(0, np.int64))
-        _fill(self.feedback, replies)
-        self.recheck()
-        self.committee_is_current, self.unheard = False, 4
-
-    def allows(self, replies: Iterable[Told]) -> bool:
-        """Whether any tree agrees with these replies."""
-        feedback = Feedback(len(self.names), self.query_size, self.settings.domain.components)
-        _fill(feedback, replies)
+    def allows(self, replies: Sequence[Told]) -> bool:
+        constraints = Constraints(len(self.names), self.query_size)
+        self._fill(constraints, replies)
         tree = Forest.of(*self.tree.flat(0), self.query_size)
-        return self.repairer.repair(tree, feedback, 0, self.stream)
+        return constraints.repairer.repair(tree, 0, self.stream)
+
+    def relearn(self, replies: Sequence[Told], withdrawn: Told | None) -> bool:
+        self.constraints.clear()
+        self._fill(self.constraints, replies)
+        self.committee_is_current, self.new_replies = False, tuning.MOST_REPLIES_A_SWEEP
+        # The tree may owe its shape to a withdrawn reply, even if it agrees with the others.
+        self.contradicted = not self.constraints.allows(self.tree)
+        if withdrawn:
+            self.latest_query = self._numbers_of(withdrawn.query)
+            self.contradicted |= bool((withdrawn.revealed != UNSAID).any())
+        changed = False
+        if self.contradicted:
+            self.refresh_committee()
+            changed = self.central()
+        self.adopt(self.hypothesis)  # with its leaves in the order that a saved tree has
+        return changed
+
+    def _numbers_of(self, names: Sequence[str]) -> Array:
+        return np.array([self.numbers[name] for name in names], np.int16)
+
+    def _fill(self, constraints: Constraints, replies: Sequence[Told]) -> None:
+        for names, shown, revealed in replies:
+            query = self._numbers_of(names)
+            if len(query) == self.query_size:
+                constraints.record(query, shown, revealed, None)
+                continue
+            # It was asked when there were too few items for a whole query.
+            constraints.feedback.grow()
+            for triplet, answer in zip(
+                combinations(query.tolist(), 3), revealed.tolist(), strict=True
+            ):
+                if answer != UNSAID:
+                    constraints.triplets.add(*triplet, answer)
 
     @cached_property
     def _against_draft(self) -> ErrorSample:
         assert self.draft
-        queries = np.empty((max(2000, 4 * len(self.names)), self.query_size), np.int16)
-        draw_queries(self.stream, len(self.names), queries)
-        return ErrorSample(Forest.of(self.draft.order, self.draft.height, self.query_size), queries)
+        draft = Forest.of(self.draft.order, self.draft.height, self.query_size)
+        return ErrorSample(draft, max(2000, 4 * len(self.names)), self.stream)
 
     def repair(self) -> bool:
         """With a draft, take whichever of several repairs is nearest to it."""
         if not self.draft:
             return super().repair()
         starts = [(self.draft.order, self.draft.height), self.tree.flat(0)]
-        tries = [Forest.of(*starts[i % 2], self.query_size) for i in range(TRIES)]
+        tries = [Forest.of(*starts[i % 2], self.query_size) for i in range(tuning.DRAFT_REPAIRS)]
         for tree in tries:
-            self.checked = self.satisfy(tree, 0, self.stream)
-        best = min(tries, key=lambda tree: self._against_draft.errors(tree, False)[1])
-        self.tree.plant(0, *best.flat(0))
-        return self._changed()
+            self.constraints.repair(tree, self.stream)
+        best = min(tries, key=lambda tree: self._against_draft.errors(tree)[1])
+        self.tree.set_tree(0, *best.flat(0))
+        return self.has_changed()
 
     def central(self) -> bool:
         """The committee may place only the items of which a draft says nothing."""
         if not self.draft:
             return super().central()
         changed = self.contradicted and self.repair()
-        moves = min(4 * len(self.undrafted), 2000)
-        self.committee.consensus.centre(
-            self.tree, self.feedback.triplets, self.undrafted, 0.0, moves
-        )
-        return self._changed() or changed
+        each, most = tuning.PLACING_MOVES
+        moves = min(each * len(self.undrafted), most)
+        self.committee.consensus.improve(self.tree, self.undrafted, 0.0, moves)
+        return self.has_changed() or changed
 
-    def rest(self, query: Array) -> None:
+    def skip(self, query: Array) -> None:
         """Leave a skipped query's items out of designs, for longer each time.
 
         An item that the person does not know would otherwise stay the most informative.
         """
         self.skips[query] += 1
-        self.resting[query] = 3 ** np.minimum(self.skips[query], 10)
+        skips = np.minimum(self.skips[query], tuning.MOST_SKIPS_COUNTED)
+        self.resting[query] = tuning.REST_GROWTH**skips
 
-    def design(self, seed: int, count: int) -> Array:
-        awake = np.flatnonzero(self.resting <= 0)
-        awake = awake if len(awake) > self.query_size else np.arange(len(self.names))
+    def items_to_ask(self) -> Array:
+        awake = np.flatnonzero(self.resting <= 0).astype(np.int16)
         self.resting -= 1
-        return self.design_among(awake.astype(np.int16), seed, count)
-
-
-def _fill(feedback: Feedback, replies: Iterable[Told]) -> None:
-    for query, shown, component, answer in replies:
-        if feedback.is_full():
-            feedback.grow()
-        if len(query) == len(feedback.size):
-            feedback.record(query, shown, component, answer)
-            continue
-        # It was asked when there were too few items for a whole query.
-        for j, triplet in enumerate(combinations(query.tolist(), 3)):
-            if component in (ACCEPT, j):
-                feedback.add(*triplet, answer if component == j else int(shown[j]))
+        return awake if len(awake) > self.query_size else super().items_to_ask()

@@ -4,15 +4,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pc_gym.domains.base import BaseDomain, read_weights
+from pc_gym.checks import one_of, read_weights, whole
+from pc_gym.domains.interface import BaseDomain, Problem, Settings
 from pc_gym.domains.threshold import measures, pictures
-from pc_gym.domains.threshold.experts import HABITS, ThresholdExperts
-from pc_gym.domains.threshold.intervals import Intervals, read_threshold
+from pc_gym.domains.threshold.intervals import Intervals
+from pc_gym.domains.threshold.targets import EXPERTS, ThresholdSource
 from pc_gym.protocol import Array, Round
-from pc_gym.settings import Settings, one_of, whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+def build(components: Any = None, target: Any = None, mu: Any = "uniform") -> Problem:
+    return Problem(Thresholds(components, mu), ThresholdSource(target))
 
 
 class Thresholds(BaseDomain):
@@ -22,10 +26,9 @@ class Thresholds(BaseDomain):
     log_size = 1.0  # the VC dimension
     default_epsilon = 0.01
     smallest_epsilon = 1e-5  # uniform points lie on a grid of 2⁻²³
-    habits = tuple(HABITS)
+    habits = EXPERTS
 
-    def __init__(self, components: Any = None, target: Any = None, mu: Any = "uniform") -> None:
-        self.fixed_target = None if target is None else read_threshold("target", target)
+    def __init__(self, components: Any, mu: Any) -> None:
         if isinstance(mu, tuple | list) and len(mu) == 2:
             queries = measures.read_points("mu's queries", mu[0])
             whole("the number of points in mu", queries.size, 1, measures.MAX_LISTED_POINTS)
@@ -53,20 +56,16 @@ class Thresholds(BaseDomain):
             return np.array([grid / 2, 0.5 + grid / 2]), np.array([2 * epsilon, 1 - 2 * epsilon])
         return self.mu[0], self.mu[1]
 
-    def version_spaces(self, settings: Settings, episodes: int) -> Intervals:
+    def beliefs(self, settings: Settings, episodes: int) -> Intervals:
         if self.mu == "uniform":
             return Intervals(settings, measures.Uniform(self.components, episodes), episodes)
-        return Intervals(
-            settings, measures.Listed(*self.support(settings.epsilon), episodes), episodes
-        )
-
-    def experts(self, settings: Settings, spaces: Intervals) -> ThresholdExperts:
-        return ThresholdExperts(spaces, settings.expert, self.fixed_target)
+        listed = measures.Listed(*self.support(settings.epsilon), episodes)
+        return Intervals(settings, listed, episodes)
 
     def episode_bytes(self, settings: Settings) -> int:
         drawn_anew = self.mu == "uniform" and settings.proposals == "random"
         stored_queries = 1 if drawn_anew else 1 + settings.candidates
-        return 200 + 8 * self.components * stored_queries
+        return 100 + 8 * self.components * stored_queries
 
     def describe(self, last: Round) -> str:
         return pictures.describe(last)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from pc_gym import streams
+from pc_gym.checks import number
 from pc_gym.jit import Part, aligned, f32, i64, kernel
 from pc_gym.protocol import Array
 
@@ -145,3 +146,16 @@ def read_points(name: str, value: Any) -> Array:
     if points.ndim != 2 or not points.size or not ((points >= 0) & (points <= 1)).all():
         raise ValueError(f"{name} must be rows of equally many points in [0, 1], not {value!r}")
     return points
+
+
+def read_threshold(name: str, value: Any) -> float:
+    return number(name, value, lambda v: 0 <= v <= 1, "a threshold from 0 to 1")
+
+
+@kernel
+def round_down(thresholds: Array, out: Array) -> None:
+    """Into the points' precision, so that each point is on the same side of both."""
+    for e in range(len(out)):
+        out[e] = thresholds[e]
+    for e in range(len(out)):
+        out[e] *= f32(1 - 2.0**-24) if out[e] > thresholds[e] else f32(1)

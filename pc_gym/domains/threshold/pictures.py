@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from pc_gym.palette import CORRECTED, FAINT, INK, SHOWN
 from pc_gym.protocol import Round
-from pc_gym.rendering import CORRECTED, FAINT, INK, SHOWN
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,0 +1,1 @@
+"""Plays agents on the same episodes, and keeps and summarises the results."""

@@ -1,0 +1,104 @@
+"""Plays an agent through a batch of seeded episodes."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.utils import seeding
+
+from pc_agents.evaluation.roster import Factory
+from pc_gym.domains.interface import Settings
+from pc_gym.env import PartialCorrectionEnv
+from pc_gym.protocol import Array
+from pc_gym.round.game import Game
+from pc_gym.wrappers import scores_only
+
+
+@dataclasses.dataclass
+class Episode:
+    seed: int
+    rounds: int
+    solved: bool  # it met its stop rule; under stop="never", it ended within ε
+    hypothesis_changes: int
+    final_error: float
+    verified_at: int  # by the agent's own test; 0 if never
+    curve: list[float]  # the error at each of `checkpoints`, up to its end
+
+
+def checkpoints() -> Iterator[int]:
+    """The rounds at which errors are kept: each of the first 50, then steps of 4%."""
+    rounds = 0
+    while True:
+        yield rounds
+        rounds += max(rounds // 25, 1)
+
+
+def batch_size(settings: Settings) -> int:
+    """Set by the task alone, so that results cannot depend on how batches are shared out."""
+    return max(250 // settings.domain.hypothesis_size, 1)
+
+
+def access(settings: Settings) -> str:
+    """How an agent comes by its queries."""
+    if not settings.candidates:
+        return "blind"
+    return f"one of {settings.candidates}" if settings.proposals == "random" else "designed"
+
+
+def _as_agent_expects(agent: Any, observations: dict[str, Array]) -> Any:
+    space = getattr(agent, "observation_space", None)
+    seen: Any = observations
+    if isinstance(space, gymnasium.spaces.Box):
+        seen = scores_only(observations)
+    elif isinstance(space, gymnasium.spaces.Dict):
+        seen = {name: observations[name] for name in space.spaces}
+    normaliser = agent.get_vec_normalize_env() if hasattr(agent, "get_vec_normalize_env") else None
+    return seen if normaliser is None else normaliser.normalize_obs(seen)
+
+
+def rounds_of(agent: Any, game: Game, seeds: Sequence[int]) -> Iterator[Any]:
+    """Yield the agent's state before each round and after the last. Ended episodes sit still."""
+    for e, seed in enumerate(seeds):
+        game.referee.seed(e, seeding.np_random(seed)[0])
+    columns, starts, state = game.layout.columns(len(seeds)), np.ones(len(seeds), bool), None
+    game.reset(starts, None, columns)
+    while True:
+        observations = _as_agent_expects(agent, game.layout.split(columns))
+        actions, state = agent.predict(
+            observations, state=state, episode_start=starts, deterministic=True
+        )
+        yield state
+        if not game.referee.playing.any():
+            return
+        columns, starts = game.layout.columns(len(seeds)), np.zeros(len(seeds), bool)
+        game.step(game.checked(actions), columns)
+
+
+def play(factory: Factory, options: Mapping[str, Any], seeds: Sequence[int]) -> list[Episode]:
+    env = PartialCorrectionEnv(**options)
+    agent, game = factory(env), Game(env.setup, len(seeds))
+    referee, counters = game.referee, game.learner.counters
+    errors, marks, verified = [], checkpoints(), np.zeros(len(seeds), np.int64)
+    kept, mark = np.zeros(len(seeds), np.int64), next(marks)
+    for t, state in enumerate(rounds_of(agent, game, seeds)):
+        if hasattr(agent, "verified"):
+            np.copyto(verified, agent.verified(state), where=referee.moved)
+        if t == mark:
+            errors.append(referee.bounded.copy())
+            kept, mark = kept + referee.moved, next(marks)
+    solved = referee.certificate.certified if env.settings.stop == "certified" else referee.success
+    curves = np.transpose(errors).round(6)
+    return [
+        Episode(
+            seed,
+            int(counters.rounds[e]),
+            bool(solved[e]),
+            int(counters.changes[e]),
+            float(referee.bounded[e]),
+            int(verified[e]),
+            curves[e, : kept[e]].tolist(),
+        )
+        for e, seed in enumerate(seeds)
+    ]

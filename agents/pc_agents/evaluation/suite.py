@@ -1,0 +1,104 @@
+"""A frozen set of tasks, so that figures from different people can be compared."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pc_agents.evaluation.comparison import compare
+from pc_agents.evaluation.results import FORMAT, Comparison, Result
+from pc_agents.reporting.terminal import table_text
+from pc_gym.checks import refuse_unknown
+from pc_gym.files.outputs import Outputs
+from pc_gym.trees.names import printable
+from pc_gym.trees.tree import Tree
+
+VERSION = 1  # raise it with any change to TASKS
+AGENTS = "consistent", "sqbc", "tree-variance", "info-gain", "designer"
+
+
+def _bushy() -> Tree:
+    """64 items, in which no node has fewer than three children."""
+    sizes = (3, 4, 5), (6, 3, 3, 4), (8, 5, 3), (3, 3, 4, 3, 3, 4)
+    names = (f"item{i * 37 % 64:02}" for i in range(64))  # names that do not follow the tree
+    return Tree.from_nested([[[next(names) for _ in range(n)] for n in group] for group in sizes])
+
+
+TASKS: dict[str, dict[str, Any]] = {
+    "threshold": {"episodes": 2000},
+    "threshold-subtle": {"episodes": 2000, "expert": "subtle"},
+    "threshold-random": {"episodes": 2000, "expert": "random"},
+    "threshold-certified": {"episodes": 1000, "stop": "certified"},
+    "tree-32": {"episodes": 40, "items": 32},
+    "tree-32-subtle": {"episodes": 20, "items": 32, "expert": "subtle"},
+    "tree-32-random": {"episodes": 20, "items": 32, "expert": "random"},
+    "tree-32-certified": {"episodes": 20, "items": 32, "stop": "certified"},
+    "tree-128": {"episodes": 5, "items": 128},
+    "unresolved-64": {"episodes": 10, "tree": _bushy()},
+    "animals": {"episodes": 20, "tree": "animals", "features": "animals"},
+}
+
+
+def _cell(result: Result) -> str:
+    if result.mean_rounds is None:
+        return f"> {result.values('rounds').mean():,.0f}"
+    margin = f" ± {result.ci95[1] - result.mean_rounds:,.1f}" if result.ci95 else ""
+    return f"{result.mean_rounds:,.1f}{margin}"
+
+
+@dataclasses.dataclass
+class Suite:
+    """Each task's comparison. Print it for the table."""
+
+    tasks: dict[str, Comparison]
+
+    @property
+    def columns(self) -> list[str]:
+        agents = next(iter(self.tasks.values())).agents
+        return ["task", *(f"{name} ({result.access})" for name, result in agents.items())]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for task in self.tasks.values() for note in task.notes))
+
+    def rows(self) -> list[list[str]]:
+        return [[name, *map(_cell, task.agents.values())] for name, task in self.tasks.items()]
+
+    def to_json(self) -> dict[str, Any]:
+        tasks = {name: task.to_json() for name, task in self.tasks.items()}
+        return {"format": FORMAT, "suite": VERSION, "tasks": tasks}
+
+    def __str__(self) -> str:
+        return "\n".join(
+            [LEAD, table_text(self.columns, self.rows(), words=1), *map(printable, self.notes)]
+        )
+
+
+LEAD = f"Suite {VERSION}: mean rounds with 95% intervals; > marks a task with unsolved episodes."
+
+
+def run_suite(
+    agents: str | Iterable[str] | Mapping[str, Any] | None = None,
+    *,
+    out: str | Path | None = None,
+    **running: Any,
+) -> Suite:
+    """`compare` on every task, each in its own folder under `out`."""
+    allowed = "episodes", "seed", "jobs", "cluster", "resume", "train", "progress"
+    refuse_unknown(running, allowed, "The suite, whose tasks are frozen,")
+    if out and not running.get("resume") and Path(out, "report.html").exists():
+        raise ValueError(f"{out} already holds results; use --resume, or choose another folder")
+    if out:
+        Outputs.in_folder(Path(out)).check(Path(out, "report.html"))
+    suite = Suite({})
+    for name, task in TASKS.items():
+        folder = Path(out, name) if out else None
+        suite.tasks[name] = compare(agents or AGENTS, out=folder, **(task | running))
+    if out:
+        from pc_agents.reporting.pages import Section, page
+
+        text = ["Each task's folder holds its own report."]
+        table = Section("Rounds", text, columns=suite.columns, rows=suite.rows())
+        content = page("The partial-correction suite", LEAD, [table])
+        Outputs.in_folder(Path(out)).write(Path(out, "report.html"), content)
+    return suite

@@ -1,0 +1,115 @@
+"""One episode's learner, in a domain that keeps a committee of possible targets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pc_gym.domains.interface import Settings
+from pc_gym.domains.scores import CommitteeVotes
+from pc_gym.protocol import Array
+
+
+class Told(NamedTuple):
+    """A reply, with its query as users see it."""
+
+    query: Any
+    shown: Array
+    revealed: Array
+
+
+class Belief(ABC):
+    """The feedback, the hypothesis and the committee. Queries are in the domain's own form."""
+
+    def __init__(self, settings: Settings) -> None:
+        domain = settings.domain
+        self.settings = settings
+        self.votes = CommitteeVotes(domain.components, domain.answer_count, settings.committee_size)
+        self.contradicted = False
+        self.committee_is_current = False
+
+    @abstractmethod
+    def draw_queries(self, seed: int, count: int) -> Any:
+        """A sequence of queries from μ."""
+
+    @abstractmethod
+    def design_queries(self, seed: int, count: int) -> Any:
+        """A sequence of queries that the committee finds most informative."""
+
+    @abstractmethod
+    def answer(self, query: Any) -> Array:
+        """The hypothesis's answers, as int32."""
+
+    @abstractmethod
+    def record(self, query: Any, shown: Array, revealed: Array) -> None:
+        """Keep what a reply reveals."""
+
+    @abstractmethod
+    def repair(self) -> bool:
+        """Move a contradicted hypothesis to a nearby consistent one. True if it changed."""
+
+    @abstractmethod
+    def central(self) -> bool:
+        """Take the best single guess, given a current committee. True if it changed."""
+
+    @abstractmethod
+    def resample(self) -> None:
+        """Bring the committee up to date with the feedback."""
+
+    @abstractmethod
+    def vote(self, query: Any) -> None:
+        """Write the members' answers and their glare into `votes.model`."""
+
+    @abstractmethod
+    def estimate_error(self) -> float:
+        """The hypothesis's error if the target is like the committee's members."""
+
+    @abstractmethod
+    def encode_hypothesis(self) -> Array:
+        """Numbers in [0, 1] for the observation; zeros pad them to `hypothesis_size`."""
+
+    @abstractmethod
+    def encode_queries(self, queries: Any) -> Array:
+        """Numbers in [0, 1] for the observation, one row a query."""
+
+    @property
+    @abstractmethod
+    def hypothesis(self) -> Any:
+        """The hypothesis as users see it."""
+
+    @abstractmethod
+    def version_space(self) -> Any:
+        """The consistent hypotheses as users see them."""
+
+    @abstractmethod
+    def adopt(self, hypothesis: Any) -> bool:
+        """Take a user's hypothesis and set `contradicted`. True if it changed."""
+
+    def name_query(self, query: Any) -> Any:
+        """A query as users see it."""
+        return query
+
+    @abstractmethod
+    def read_queries(self, queries: Sequence[Any]) -> Any:
+        """Users' queries in the domain's own form."""
+
+    def skip(self, query: Any) -> None:  # noqa: B027
+        """Take note that a person gave no reply to a query."""
+
+    def calibrate(self, query: Any, shown: Array, revealed: Array) -> None:
+        """Learn from how a reply differed from the current committee's forecast."""
+        self.vote(query)
+        self.votes.habit.learn(self.votes.model, shown, revealed)
+
+    def refresh_committee(self) -> None:
+        if not self.committee_is_current:
+            self.resample()
+            self.committee_is_current = True
+
+    def most_informative(self, queries: Sequence[Any], count: int) -> list[Any]:
+        """The best of some queries, repeated if there are too few."""
+        information = []
+        for query in queries:
+            self.vote(query)
+            information.append(self.votes.information(self.answer(query)))
+        ranked = sorted(range(len(queries)), key=information.__getitem__, reverse=True)
+        return [queries[ranked[k % len(ranked)]] for k in range(count)]

@@ -1,0 +1,55 @@
+"""Targets in a user's domain, whose true error is measured on random queries."""
+
+import copy
+from typing import Any
+
+import numpy as np
+
+from pc_gym import streams
+from pc_gym.domains.custom.belief import FactBelief
+from pc_gym.domains.custom.domain import Domain
+from pc_gym.domains.interface import Settings
+from pc_gym.domains.looped_targets import LoopedSource, Target
+from pc_gym.domains.sampled_error import Errors, refine, sample_size
+from pc_gym.protocol import Array
+
+
+class DrawnTargets(LoopedSource):
+    def __init__(self, domain: Domain) -> None:
+        self.domain = domain
+
+    def draw(self, settings: Settings, key: int, pinned: Any) -> "SampledTarget":
+        drawn = self.domain.draw_hypothesis(streams.generator(key, streams.TARGET))
+        return SampledTarget(self.domain, settings, key, drawn if pinned is None else pinned)
+
+    def read(self, target: Any) -> Any:
+        return copy.deepcopy(target)
+
+
+class SampledTarget(Target):
+    def __init__(self, domain: Domain, settings: Settings, key: int, target: Any) -> None:
+        self.domain, self.settings, self.key, self.target = domain, settings, key, target
+        self.first_sample = self._draw_sample(streams.generator(key, streams.ERROR_SAMPLE))
+
+    def _draw_sample(self, rng: np.random.Generator) -> tuple[list[Any], Array]:
+        """Queries, and the target's answers on them."""
+        queries = [self.domain.draw_query(rng) for _ in range(sample_size(self.settings))]
+        return queries, self.domain.answers([self.target] * len(queries), queries)
+
+    @property
+    def value(self) -> Any:
+        return copy.deepcopy(self.target)
+
+    def answer(self, query: Any, belief: FactBelief, expert: str) -> tuple[Array, Array]:
+        answers = self.domain.answers([self.target], [query])
+        return answers[0], self.domain.glares([self.target], query)[0]
+
+    def errors(self, belief: FactBelief) -> Errors:
+        rng = streams.generator(self.key, streams.MORE_SAMPLES)
+
+        def measure(queries: list[Any], truth: Array) -> Errors:
+            wrong = self.domain.answers([belief.current] * len(queries), queries) != truth
+            return float(wrong.any(axis=1).mean()), float(wrong.mean())
+
+        first = measure(*self.first_sample)
+        return refine(self.settings, first, lambda: measure(*self._draw_sample(rng)))

@@ -1,0 +1,37 @@
+"""A round of any domain as text and as a drawing: the answers shown, one for each component."""
+
+from typing import TYPE_CHECKING, Any
+
+from pc_gym.palette import CORRECTED, FAINT, SHOWN
+from pc_gym.protocol import Round
+from pc_gym.trees.names import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def describe(last: Round) -> str:
+    lines = [f"Query {printable(last.query)}. The hypothesis answers:"]
+    for j, answer in enumerate(last.shown):
+        lines.append(f"  component {j}: {printable(answer)}")
+        if j == last.component:
+            lines[-1] += f"   <- corrected to {printable(last.answer)}"
+    return "\n".join(lines)
+
+
+def draw(last: Round, figure: "Figure") -> None:
+    """A row of the answers shown, with the correction under its component."""
+    axes = figure.add_axes((0.05, 0.1, 0.9, 0.7), xlim=(-0.6, len(last.shown) - 0.4), ylim=(0, 1))
+    axes.set_axis_off()
+    axes.set_title(f"The hypothesis's answers on query {printable(last.query)}", parse_math=False)
+    size = min(20, 260 / len(last.shown))
+    for j, answer in enumerate(last.shown):
+        colour = CORRECTED if j == last.component else SHOWN
+        box = {"boxstyle": "round", "facecolor": "white", "edgecolor": colour}
+        axes.text(j, 0.85, str(j), ha="center", color=FAINT, size=size / 2)
+        style: dict[str, Any] = {"ha": "center", "color": colour, "parse_math": False}
+        axes.text(j, 0.65, printable(answer), size=size, bbox=box, **style)
+        if j == last.component:
+            arrow = {"arrowstyle": "->", "color": colour}
+            label = f"should be {printable(last.answer)}"
+            axes.annotate(label, (j, 0.57), (j, 0.25), arrowprops=arrow, **style)

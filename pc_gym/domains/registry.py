@@ -1,0 +1,105 @@
+"""The built-in domains, with their defaults for comparing and training.
+
+Nothing outside a domain tests its name: what differs between domains is looked up here. Importing
+this file loads no domain.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+Facts = Mapping[str, Any]  # what a domain's `facts` method returns
+
+
+class Comparing(NamedTuple):
+    """What `compare` does when it is not told. It aims to take a minute or two."""
+
+    episodes: Callable[[int], int]  # given the number of agents that keep a committee
+    agents: tuple[str, ...] | None = None  # the only ones that are quick enough, if not all are
+    sticks: bool = True  # whether stick-with-it is quick enough
+    trains: bool = False  # whether PPO is trained on the spot, and not taken as shipped
+    includes_ppo: bool = True
+    least_committee: int = 0  # here rounds matter more than steps a second
+
+
+class Training(NamedTuple):
+    """The scale of training and of credit assignment."""
+
+    envs: int
+    steps: int
+    rollout: int  # steps of each environment between updates
+    shaping: float  # the reward for halving the error
+    gamma: float
+    trace: float  # λ of generalised advantage estimation
+    learning_rate: float
+    returns: int  # steps that DQN looks ahead
+
+
+# Steps are so cheap that wide batches are free, and a good query pays off at once.
+QUICK_PAYOFF = Training(256, 131_072, 16, 1.0, 0.9, 0.5, 5e-3, 1)
+# What a reply teaches may lower the error only many rounds later.
+SLOW_PAYOFF = Training(32, 163_840, 64, 2.0, 0.97, 0.9, 2e-3, 8)
+
+
+class Entry(NamedTuple):
+    env_id: str
+    builder: str  # the function that makes a `Problem` from the domain's own options
+    implied_by: tuple[str, ...]  # options that choose this domain when none is named
+    comparing: Callable[[Facts], Comparing]
+    training: Training = SLOW_PAYOFF
+
+    def load_builder(self) -> Any:
+        return resolve_name(self.builder)
+
+
+def _comparing_taxonomies(facts: Facts) -> Comparing:
+    items = facts["items"]
+    few = ("consistent", "designer") if items <= 500 else ("consistent",)
+    return Comparing(
+        episodes=lambda slow_agents: min(max(int(2500 / (items * (slow_agents + 0.1))), 3), 30),
+        agents=None if items <= 120 else few,
+        sticks=False,
+        least_committee=48,
+    )
+
+
+DEFAULT = "threshold"
+DOMAINS = {
+    "threshold": Entry(
+        "PartialCorrection-v0",
+        "pc_gym.domains.threshold.domain:build",
+        (),
+        lambda facts: Comparing(lambda slow_agents: 1000, trains=True),
+        QUICK_PAYOFF,
+    ),
+    "taxonomy": Entry(
+        "PartialCorrectionTaxonomy-v0",
+        "pc_gym.domains.taxonomy.domain:build",
+        ("tree", "items", "features", "query_size"),
+        _comparing_taxonomies,
+    ),
+    "finite": Entry(
+        "PartialCorrectionFinite-v0",
+        "pc_gym.domains.finite.domain:build",
+        ("answers",),
+        lambda facts: Comparing(lambda slow_agents: 200),
+    ),
+}
+IDS = {name: entry.env_id for name, entry in DOMAINS.items()}
+
+
+def implied_domain(options: Collection[str]) -> str:
+    """The domain that some options belong to."""
+    owners = (name for name, entry in DOMAINS.items() if set(entry.implied_by) & set(options))
+    return next(owners, DEFAULT)
+
+
+def comparing(facts: Facts) -> Comparing:
+    if entry := DOMAINS.get(facts["domain"]):
+        return entry.comparing(facts)
+    return Comparing(lambda slow_agents: 10, includes_ppo=False)  # a user's domain runs as Python
+
+
+def training(facts: Facts) -> Training:
+    entry = DOMAINS.get(facts["domain"])
+    return entry.training if entry else SLOW_PAYOFF

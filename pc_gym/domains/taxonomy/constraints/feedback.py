@@ -1,0 +1,61 @@
+"""What replies have revealed about a tree."""
+
+import numpy as np
+
+from pc_gym.domains.taxonomy.constraints.rows import ItemRows
+from pc_gym.domains.taxonomy.constraints.triplets import Triplets
+from pc_gym.experts.exchange import NO_COMPONENT, first_corrected
+from pc_gym.jit import Part, i64, kernel
+from pc_gym.protocol import Array
+
+
+class Feedback(Part):
+    """The triplets, and the whole of each correction.
+
+    Which mistake the expert chose to correct says something of the others, and triplets cannot
+    hold that.
+    """
+
+    triplets: Triplets
+    corrections: ItemRows  # the query, with the answers shown and then the component corrected
+    most_triplets_a_reply: int
+
+    def __init__(self, items: int, query_size: int) -> None:
+        self.triplets = Triplets(items, query_size)
+        self.corrections = ItemRows(items, query_size, len(self.triplets.shape.triplets) + 1)
+        self.most_triplets_a_reply = query_size**2 // 2
+
+    @kernel
+    def is_full(self) -> bool:
+        """Whether one more reply might not fit."""
+        triplets, corrections = self.triplets.rows, self.corrections
+        is_crowded = triplets.count[0] + self.most_triplets_a_reply > len(triplets.items)
+        return bool(is_crowded or corrections.count[0] == len(corrections.items))
+
+    def grow(self) -> None:
+        self.triplets.rows.reserve(self.triplets.sizes.size)
+        self.corrections.reserve(1)
+
+    def clear(self) -> None:
+        for rows in (self.triplets.rows, self.corrections):
+            rows.keep(np.zeros(0, np.int64))
+
+    @kernel
+    def record(self, query: Array, shown: Array, revealed: Array) -> None:
+        j = first_corrected(shown, revealed)
+        if j == NO_COMPONENT:
+            self.triplets.add_tree(query, shown)
+            return
+        a, b, c = self.triplets.shape.triplets[j]
+        if self.triplets.add(i64(query[a]), i64(query[b]), i64(query[c]), i64(revealed[j])):
+            self.add_correction(query, shown, j)
+
+    @kernel
+    def add_correction(self, query: Array, shown: Array, component: int) -> None:
+        rows, row = self.corrections, self.corrections.count[0]
+        for place in range(len(query)):
+            rows.items[row, place] = query[place]
+        for j in range(len(shown)):
+            rows.answers[row, j] = shown[j]
+        rows.answers[row, len(shown)] = component
+        rows.link_new(1)

@@ -1,0 +1,1 @@
+"""The true error of a tree: counted where that is cheap, and otherwise sampled."""

@@ -1,0 +1,1 @@
+"""What the items' features say about the tree."""

@@ -1,0 +1,40 @@
+"""The learner's estimate of its own error: its error against the members of the committee."""
+
+import numpy as np
+
+from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.query_shape import draw_queries
+from pc_gym.domains.taxonomy.tuning import MISTAKES_TO_ESTIMATE
+from pc_gym.jit import Part, kernel
+from pc_gym.protocol import Array
+
+
+class ErrorEstimate(Part):
+    hypothesis: Forest
+    committee: Forest
+    stream: Array
+    query: Array
+    mine: Array
+    theirs: Array
+
+    def __init__(self, hypothesis: Forest, committee: Forest, stream: Array) -> None:
+        self.hypothesis, self.committee, self.stream = hypothesis, committee, stream
+        self.query = np.zeros((1, committee.shape.size), np.int16)
+        self.mine, self.theirs = np.zeros((2, len(committee.shape.triplets)), np.int32)
+
+    @kernel
+    def errors(self, most_queries: int) -> tuple[float, float]:
+        """err and err_c, on random queries until enough are wrong to tell."""
+        members, items = self.committee.order.shape
+        asked = wrong_queries = wrong_components = 0
+        while asked < most_queries and wrong_queries < MISTAKES_TO_ESTIMATE:
+            draw_queries(self.stream, items, self.query)
+            self.hypothesis.answer(0, self.query[0], self.mine)
+            self.committee.answer(asked % members, self.query[0], self.theirs)
+            wrong = 0
+            for j in range(len(self.mine)):
+                wrong += self.mine[j] != self.theirs[j]
+            asked += 1
+            wrong_queries += wrong > 0
+            wrong_components += wrong
+        return wrong_queries / asked, wrong_components / (asked * len(self.mine))

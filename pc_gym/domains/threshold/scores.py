@@ -1,0 +1,58 @@
+"""The scores of a threshold query in closed form, for a target that is uniform on an interval.
+
+The information is that of the glaring expert, who tells least. The query's two points around the
+hypothesis cut the interval in three, and that expert's reply says which part holds the target.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pc_gym.jit import f32, vector_kernel
+from pc_gym.protocol import Array
+
+TILE = 1024  # episodes whose scores fit in the fastest cache
+
+
+@vector_kernel
+def _surprise(p: Any) -> Any:
+    """−p·log₂p to within 2e-5, from the bits of p: a call to `log` would stop vectorisation."""
+    bits = f32(p).view(np.int32)
+    m = np.int32(bits & 0x7FFFFF | 0x3F800000).view(f32) - f32(1)
+    tail = f32(0.4152410) + m * (f32(-0.1935104) + m * f32(0.0452655))
+    fraction = m * (f32(1.4418798) + m * (f32(-0.7088639) + m * tail))  # a fit to log₂(1 + m)
+    log2 = f32(np.int32((bits >> 23) - 127)) + fraction
+    return -p * log2
+
+
+@vector_kernel
+def score(
+    query: Array, low: Array, density: Array, v: Array, answers: Array, scores: Array, first: int
+) -> None:
+    """Write the answers and the four scores of the tile of episodes that starts at `first`.
+
+    Each array has a column for each episode. `density` is 1 over the interval's width.
+    """
+    components, tile, zero, one = len(query), slice(first, first + TILE), f32(0), f32(1)
+    low, density, v = low[tile], density[tile], v[tile]
+    mean, largest = scores[0][tile], scores[1][tile]
+    information, correction_chance = scores[2][tile], scores[3][tile]
+    # The chances that the target is below the points just left and just right of v. Until the
+    # last loop they borrow the rows of the last two scores.
+    below_left, below_right = information, correction_chance
+    for j in range(components):
+        points, labels = query[j][tile], answers[j][tile]
+        for e in range(len(mean)):
+            is_right = points[e] > v[e]
+            below = min(max(f32((points[e] - low[e]) * density[e]), zero), one)
+            disagreement = f32(2) * below * (one - below)
+            labels[e] = one if is_right else zero
+            mean[e] = (mean[e] if j else zero) + disagreement * f32(1 / components)
+            largest[e] = max(largest[e] if j else zero, disagreement)
+            below_left[e] = max(below_left[e] if j else zero, zero if is_right else below)
+            below_right[e] = min(below_right[e] if j else one, below if is_right else one)
+    scale = f32(1 / np.log2(components + 1))
+    for e in range(len(mean)):
+        between = below_right[e] - below_left[e]
+        bits = _surprise(below_left[e]) + _surprise(between) + _surprise(one - below_right[e])
+        information[e], correction_chance[e] = min(max(bits * scale, zero), one), one - between

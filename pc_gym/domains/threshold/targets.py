@@ -1,0 +1,77 @@
+"""Target thresholds."""
+
+from typing import Any
+
+import numpy as np
+
+from pc_gym import streams
+from pc_gym.domains.interface import Settings, TargetSource
+from pc_gym.domains.threshold.intervals import Intervals
+from pc_gym.domains.threshold.measures import read_threshold, round_down
+from pc_gym.experts.reply_model import GLARING, HABITS, SUBTLE, ReplyModel
+from pc_gym.jit import Part, aligned, kernel
+from pc_gym.protocol import Array
+
+# The usual experts go by a point's distance from the target, and these two by its position.
+EXPERTS = HABITS | {"random": GLARING, "largest": GLARING, "smallest": SUBTLE}
+FIRST_BY_POSITION = len(HABITS)
+RANDOM_KIND = list(EXPERTS).index("random")  # it goes by a random glare
+
+
+class ThresholdSource(TargetSource):
+    """A fixed threshold, or a uniformly random one."""
+
+    def __init__(self, target: Any) -> None:
+        self.fixed = np.nan if target is None else read_threshold("target", target)
+
+    def targets(self, settings: Settings, beliefs: Intervals, episodes: int) -> "ThresholdTargets":
+        return ThresholdTargets(beliefs, self.fixed, episodes)
+
+
+class ThresholdTargets(Part):
+    beliefs: Intervals
+    fixed: float  # every episode's target; NaN to draw one
+    pinned: Array  # the next episode's; NaN for none
+    threshold: Array
+    rounded: Array  # the same in the points' precision
+    position: Array  # in the random expert's stream
+
+    def __init__(self, beliefs: Intervals, fixed: float, episodes: int) -> None:
+        self.beliefs, self.fixed = beliefs, fixed
+        self.pinned = np.full(episodes, np.nan)
+        self.threshold = aligned((episodes,), float)
+        self.rounded = aligned((episodes,), beliefs.mu.dtype)
+        self.position = aligned((episodes,), np.int64)
+
+    @kernel
+    def begin(self, e: int, key: int) -> None:
+        given = self.fixed if np.isnan(self.pinned[e]) else self.pinned[e]
+        drawn = streams.unit(streams.derive(key, streams.TARGET))
+        self.threshold[e], self.pinned[e] = drawn if np.isnan(given) else given, np.nan
+        self.position[e] = streams.derive(key, streams.EXPERT)
+
+    @kernel
+    def answer(self, kind: Array, playing: Array, model: ReplyModel) -> None:
+        """All the wrong points lie on one side of the target, so ±x orders them by distance."""
+        points, target = self.beliefs.points, self.rounded
+        round_down(self.threshold, target)
+        for j in range(len(points)):
+            for e in range(len(playing)):
+                x = points[j, e]
+                model.answers[j, e] = x > target[e]
+                model.glare[j, e] = x if (x > target[e]) | (kind[e] >= FIRST_BY_POSITION) else -x
+        if kind[0] == RANDOM_KIND:
+            for j in range(len(points)):
+                for e in range(len(playing)):
+                    self.position[e] += playing[e]
+                    model.glare[j, e] = streams.unit(self.position[e])
+
+    @kernel
+    def measure(self, changed: Array, error: Array, component_error: Array) -> None:
+        self.beliefs.mu.errors(self.beliefs.v, self.threshold, error, component_error)
+
+    def pin(self, e: int, target: Any) -> None:
+        self.pinned[e] = read_threshold("target", target)
+
+    def target(self, e: int) -> float:
+        return float(self.threshold[e])

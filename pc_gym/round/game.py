@@ -1,0 +1,113 @@
+"""One round between learner and expert, written once for a batch of episodes."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from pc_gym.checks import refuse_unknown
+from pc_gym.domains.interface import Targets
+from pc_gym.experts.simulated import SimulatedExpert
+from pc_gym.jit import Part, fused, kernel
+from pc_gym.protocol import Array, Round
+from pc_gym.round.hooks import UserRules
+from pc_gym.round.learner import Learner
+from pc_gym.round.memory import check_memory
+from pc_gym.round.observation import action_count
+from pc_gym.round.options import Setup
+from pc_gym.round.referee import Outcome, Referee
+from pc_gym.round.user_expert import UserExpert
+
+
+class Game(Part):
+    """A batch of episodes. Every interface steps one of these."""
+
+    learner: Learner
+    targets: Targets
+    expert: SimulatedExpert | UserExpert
+    referee: Referee
+
+    def __init__(self, setup: Setup, episodes: int, restart: bool = False) -> None:
+        settings = setup.settings
+        self.settings, self.episodes = settings, episodes
+        check_memory(settings, episodes)
+        self.learner = Learner(settings, episodes, keeps_logs=callable(setup.expert))
+        self.targets = setup.source.targets(settings, self.learner.beliefs, episodes)
+        if callable(setup.expert):
+            rules = cast(UserRules, self.learner.rules)
+            self.expert = UserExpert(setup.expert, rules, self.targets, episodes)
+        else:
+            domain = settings.domain
+            self.expert = SimulatedExpert(setup.expert, domain.habits, domain.components, episodes)
+        self.referee = Referee(settings, self.learner, episodes, restart)
+        self.layout, self.action_count = self.learner.layout, action_count(settings)
+
+    @fused
+    def step(self, actions: Array, out: Array) -> Outcome:
+        """Play a round if there are actions, begin the episodes that are due, and observe."""
+        learner, targets, expert, referee = self.learner, self.targets, self.expert, self.referee
+        if len(actions):
+            learner.ask(actions, referee.playing)
+            targets.answer(expert.kind, referee.playing, expert.model)
+            expert.reply(learner.exchange, referee.playing)
+            learner.tell(referee.playing)
+        for e in range(len(referee.starting)):
+            if referee.starting[e]:
+                expert_key, learner_key = referee.next_keys(e)
+                pool = targets.begin(e, expert_key)
+                expert.begin(e, expert_key)
+                learner.begin(e, learner_key, pool)
+        targets.measure(learner.counters.changed, referee.error, referee.component_error)
+        outcome = referee.judge()
+        learner.observe(referee.moved, out)
+        return outcome
+
+    def configure(self, e: int, options: dict[str, Any]) -> None:
+        """Apply the options of `reset` to the next episode in place `e`."""
+        refuse_unknown(options, ["target"], "reset")
+        if options.get("target") is not None:
+            self.targets.pin(e, options["target"])
+
+    def reset(self, mask: Array, options: dict[str, Any] | None, out: Array) -> Outcome:
+        """Begin new episodes under `mask`, and leave the others as they are."""
+        if options:
+            for e in np.flatnonzero(mask).tolist():
+                self.configure(e, options)
+        referee = self.referee
+        playing, starting = referee.playing & ~mask, referee.starting & ~mask
+        referee.playing[:], referee.starting[:] = False, mask
+        self.learner.counters.changed[:] = False
+        outcome = self.step(np.zeros(0, np.int64), out)
+        referee.playing |= playing
+        referee.starting |= starting
+        return outcome
+
+    def last_round(self, e: int) -> Round | None:
+        """The latest exchange, or None before the first."""
+        if not self.learner.counters.rounds[e]:
+            return None
+        return self.learner.latest_reply(e).as_round(self.settings.domain)
+
+    def checked(self, actions: Any) -> Array:
+        """A batch of actions that `step` can trust: kernels check no index."""
+        given = np.asarray(actions)
+        if given.shape != (self.episodes,) or given.dtype.kind not in "iu":
+            raise ValueError(f"actions={actions!r} must be {self.episodes} whole numbers")
+        checked = given.astype(np.int64, "C", copy=not given.flags.behaved)
+        if not _all_below(checked, self.action_count):
+            raise self.refuse(int(given[(given < 0) | (given >= self.action_count)][0]))
+        return checked
+
+    def refuse(self, action: Any) -> ValueError:
+        """The error for an action outside the space."""
+        return ValueError(
+            f"action {action!r} must be a whole number from 0 to {self.action_count - 1}: 3 * slot"
+            f" + update, with slot from 0 to {self.settings.candidates} and update from 0 to 2"
+        )
+
+
+@kernel
+def _all_below(actions: Array, bound: int) -> bool:
+    largest = np.uint64(0)
+    for e in range(len(actions)):
+        largest = max(largest, np.uint64(actions[e]))  # a negative one wraps to a huge one
+    return bool(largest < np.uint64(bound))

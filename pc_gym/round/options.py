@@ -1,0 +1,117 @@
+"""The options of an environment, checked once and split between the learner and the expert."""
+
+import dataclasses
+import inspect
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pc_gym.checks import number, one_of, refuse_unknown, whole
+from pc_gym.domains import registry
+from pc_gym.domains.custom.domain import Domain
+from pc_gym.domains.custom.targets import DrawnTargets
+from pc_gym.domains.interface import BaseDomain, Problem, Settings, TargetSource
+
+MAX_CANDIDATES = 1024
+MAX_COMMITTEE = 1024
+MAX_ROUNDS = 10**12
+
+LEARNER_OPTIONS = tuple(field.name for field in dataclasses.fields(Settings))
+SHARED = (*LEARNER_OPTIONS, "expert")  # the options that every domain takes
+
+
+class Setup(NamedTuple):
+    """All that defines an environment. Learners and agents are given only `settings`."""
+
+    settings: Settings
+    source: TargetSource
+    expert: Any  # a name or a user's function
+
+    @property
+    def problem(self) -> Problem:
+        return Problem(self.settings.domain, self.source)
+
+    def option(self, name: str) -> Any:
+        """The value of one of the `SHARED` options."""
+        return getattr(self.settings if name in LEARNER_OPTIONS else self, name)
+
+
+def make_setup(domain: Any = registry.DEFAULT, **options: Any) -> Setup:
+    """From the options of `gym.make`."""
+    domain, source = _make_problem(domain, options)
+    expert = "glaring" if options.get("expert") is None else options["expert"]
+    if not callable(expert):
+        one_of("expert", expert, domain.habits, "a function f(view, rng)")
+    return Setup(make_settings(domain, **options), source, expert)
+
+
+def make_settings(domain: BaseDomain, **options: Any) -> Settings:
+    """Check the learner's options, and fill in the domain's defaults."""
+    given = {name: options[name] for name in LEARNER_OPTIONS if options.get(name) is not None}
+    draft = dataclasses.replace(Settings(domain, domain.default_epsilon, 0, 0), **given)
+    _check_choices(draft)
+    checked = dataclasses.replace(
+        draft,
+        epsilon=_check_epsilon(draft),
+        delta=number("delta", draft.delta, lambda d: 0 < d < 1, "between 0 and 1"),
+        candidates=whole("candidates", draft.candidates, 0, MAX_CANDIDATES),
+    )
+    size = given.get("committee_size", domain.default_committee(checked))
+    rounds = given.get("max_rounds", domain.default_max_rounds(checked))
+    if isinstance(rounds, str):
+        one_of("max_rounds", rounds, ["theorem"], "a whole number")
+        rounds = checked.theorem_rounds
+    return dataclasses.replace(
+        checked,
+        max_rounds=whole("max_rounds", rounds, 1, MAX_ROUNDS),
+        committee_size=whole("committee_size", size, 2, MAX_COMMITTEE),
+    )
+
+
+def _make_problem(domain: Any, options: dict[str, Any]) -> Problem:
+    if isinstance(domain, type) and issubclass(domain, Domain):
+        domain = domain()
+    if isinstance(domain, Domain):
+        domain.check_sizes()
+        domain = Problem(domain, DrawnTargets(domain))
+    if isinstance(domain, Problem):
+        refuse_unknown(options, SHARED, f"The {domain.domain.name} domain")
+        return domain
+    one_of("domain", domain, registry.DOMAINS, "a pc_gym.Domain")
+    build = registry.DOMAINS[domain].load_builder()
+    own = tuple(inspect.signature(build).parameters)
+    refuse_unknown(options, own + SHARED, f"The {domain} domain")
+    problem: Problem = build(**{name: options[name] for name in own if name in options})
+    return problem
+
+
+def _check_epsilon(draft: Settings) -> float:
+    least, exact = draft.domain.smallest_epsilon, draft.domain.has_exact_recovery
+    epsilon = number(
+        "epsilon",
+        draft.epsilon,
+        lambda value: least <= value < 1 or (exact and value == 0),
+        f"at least {least:g} and below 1" + (", or 0 for exact recovery" if exact else ""),
+    )
+    if epsilon == 0 and draft.stop == "certified":
+        raise ValueError("stop='certified' needs epsilon > 0: no sample certifies exact recovery")
+    return epsilon
+
+
+def _check_choices(draft: Settings) -> None:
+    one_of("error", draft.error, ["query", "component"])
+    one_of("stop", draft.stop, ["oracle", "certified", "never"])
+    named: dict[str, Collection[Any]] = {
+        "proposals": ["random", "designed"],
+        "repair": [None],
+        "central": [None],
+    }
+    for name, choices in named.items():
+        if not callable(getattr(draft, name)):
+            one_of(name, getattr(draft, name), choices, "a function f(learner, rng)")
+    if not isinstance(draft.observe_committee, bool | np.bool_):
+        raise ValueError(f"observe_committee={draft.observe_committee!r} must be True or False")
+    if draft.candidates == 0 and (draft.observe_committee or draft.proposals != "random"):
+        name = "observe_committee" if draft.observe_committee else "proposals"
+        raise ValueError(f"{name}={getattr(draft, name)!r} needs candidates of at least 1")

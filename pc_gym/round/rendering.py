@@ -1,0 +1,49 @@
+"""A round as text or as an image. Matplotlib loads only when an image is asked for."""
+
+from typing import Any
+
+import numpy as np
+
+from pc_gym.palette import ACCEPTED, CORRECTED, FAINT, INK
+from pc_gym.protocol import Array, Round
+from pc_gym.round.game import Game
+
+_WAITING = "No query has been asked yet."
+
+
+def render(game: Game, e: int, mode: str | None) -> Any:
+    """Episode `e`'s latest round in a Gymnasium render mode."""
+    if mode is None:
+        return None
+    last = game.last_round(e)
+    if mode == "rgb_array":
+        return _image(game, e, last)
+    text = (
+        f"{_headline(game, e, last)}\n{game.settings.domain.describe(last) if last else _WAITING}\n"
+    )
+    if mode == "ansi":
+        return text
+    print(text)
+    return None
+
+
+def _headline(game: Game, e: int, last: Round | None) -> str:
+    verdict = "start" if last is None else "accepted" if last.component is None else "corrected"
+    rounds, error = game.learner.counters.rounds[e], game.referee.error[e]
+    return f"Round {rounds}: {verdict} (error now {error:.3f})"
+
+
+def _image(game: Game, e: int, last: Round | None) -> Array:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.2, 4), dpi=100)
+    colour = INK if last is None else ACCEPTED if last.component is None else CORRECTED
+    figure.suptitle(_headline(game, e, last), color=colour, weight="bold")
+    if last is None:
+        figure.text(0.5, 0.5, _WAITING, ha="center", color=FAINT)
+    else:
+        game.settings.domain.draw(last, game.learner.beliefs.hypothesis(e), figure)
+    canvas: Any = FigureCanvasAgg(figure)
+    canvas.draw()
+    return np.array(canvas.buffer_rgba())[..., :3].copy()

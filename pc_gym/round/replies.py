@@ -1,0 +1,86 @@
+"""The reply log. What a learner knows is a function of it, so replaying it restores a learner."""
+
+import copy
+import dataclasses
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pc_gym.domains.interface import BaseDomain
+from pc_gym.experts.exchange import NO_COMPONENT, first_corrected
+from pc_gym.protocol import UNSAID, Array, Round
+
+
+@dataclasses.dataclass(frozen=True)
+class Reply:
+    """One round. `Exchange` explains `shown` and `revealed`."""
+
+    number: int
+    query: Any  # as users see it
+    shown: Array
+    revealed: Array
+    blind: bool
+    said: Any = None  # a front end's own record of it
+
+    @property
+    def is_acceptance(self) -> bool:
+        return bool((self.revealed == self.shown).all())
+
+    @property
+    def is_skip(self) -> bool:
+        return bool((self.revealed == UNSAID).all())
+
+    def as_round(self, domain: BaseDomain) -> Round:
+        """A copy in users' terms."""
+        query, shown = copy.deepcopy(self.query), domain.label(self.shown.astype(np.int64))
+        j = first_corrected(self.shown, self.revealed)
+        if j == NO_COMPONENT:
+            return Round(query, shown, None, None)
+        answer = domain.label(self.revealed[[j]]).item()
+        return Round(query, shown, domain.components_of(query)[j], answer)
+
+
+class Note(NamedTuple):
+    """Something a person said that is no round, such as the name of a group."""
+
+    number: int
+    said: Any
+
+
+class Withdrawal(NamedTuple):
+    number: int
+
+
+class Change(NamedTuple):
+    """The hypothesis or the task changed, which fails the running trial."""
+
+    goal: tuple[float, float] | None = None  # ε and δ from here on, if they are set anew
+
+
+Entry = Reply | Note | Withdrawal | Change
+
+
+class ReplyLog:
+    """One episode's entries. They are only ever added to."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.numbered: dict[int, Reply | Note] = {}
+        self.standing: dict[int, Reply | Note] = {}  # those that have not been withdrawn
+
+    def append(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        if isinstance(entry, Reply | Note):
+            self.numbered[entry.number] = self.standing[entry.number] = entry
+        elif isinstance(entry, Withdrawal):
+            self.standing.pop(entry.number, None)
+
+    @property
+    def next_number(self) -> int:
+        return max(self.numbered, default=0) + 1
+
+    @property
+    def feedback(self) -> list[Reply]:
+        """The standing replies that reveal something."""
+        replies = [entry for entry in self.standing.values() if isinstance(entry, Reply)]
+        return [reply for reply in replies if not reply.is_skip]
