@@ -34,6 +34,8 @@ from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.posterior.prior import Prior
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.experts.exchange import correction
+from pc_gym.experts.habit import HabitEstimate
+from pc_gym.experts.reply_model import HABITS
 from pc_gym.trees.triplets import tree_from_answers
 
 
@@ -189,7 +191,10 @@ def test_rounds_that_teach_nothing_cost_no_memory():
 def test_the_committee_samples_the_exact_posterior(expert):
     """On five items: prior × consistency × the chance of the expert's choice, for all 236 trees."""
     names, trees, table = universe(5)
-    habit, slip, fan = {"glaring": 1, "subtle": -1, "random": 0}[expert], 0.2, 0.5
+    habit, estimate, fan = HABITS[expert], HabitEstimate(), 0.5
+    estimate.evidence[:] = np.log(np.where(np.arange(-1, 2) == habit, 5, 1))
+    slip = estimate.stray()
+    assert estimate.likeliest() == habit and slip == pytest.approx(0.2)
     shown, j, answer = table[7].astype(np.int32), 2, (table[7, 2] + 1) % 3
     expected = np.zeros(len(trees))
     for t, tree in enumerate(trees):
@@ -207,8 +212,8 @@ def test_the_committee_samples_the_exact_posterior(expert):
     feedback.record(np.arange(5, dtype=np.int16), shown, correction(10, j, answer))
     for member in range(6000):
         committee.set_tree(member, trees[expected.argmax()].order, trees[expected.argmax()].height)
-    sampler = Sampler(Prior(np.zeros((5, 0)), fan, 1), feedback, np.array([1]))
-    sampler.gibbs_sweep(committee, np.arange(2, dtype=np.int16), 150, habit, slip)
+    sampler = Sampler(Prior(np.zeros((5, 0)), fan, 1), feedback, np.array([1]), estimate)
+    sampler.gibbs_sweep(committee, np.arange(2, dtype=np.int16), 150)
     counts = Counter(committee.tree(member, names) for member in range(6000))
     seen, possible = np.array([counts[tree] for tree in trees]), expected > 0
     assert not seen[~possible].any()

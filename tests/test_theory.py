@@ -85,9 +85,9 @@ def test_a_learner_that_ignores_feedback_fails(monkeypatch):
 
 
 def test_an_expert_that_reveals_every_component_fails(monkeypatch):
-    def reveal_all(self, exchange, playing):
+    def reveal_all(self, playing):
         for e in np.flatnonzero(playing):
-            exchange.set_reply(e, self.model.answers[:, e])
+            self.exchange.set_reply(e, self.model.answers[:, e])
 
     monkeypatch.setattr(SimulatedExpert, "reply", reveal_all)
     monkeypatch.setattr(Game, "is_compilable", False)

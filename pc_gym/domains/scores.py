@@ -4,7 +4,7 @@ import numpy as np
 
 from pc_gym.experts.habit import HabitEstimate
 from pc_gym.experts.reply_model import ReplyModel
-from pc_gym.jit import Part, f32, vector_kernel
+from pc_gym.jit import Part, f32, kernel
 from pc_gym.protocol import Array
 
 UNITS = 720_720  # chances are summed as whole multiples of 1/UNITS, so that order cannot matter
@@ -22,7 +22,7 @@ class CommitteeVotes(Part):
         self.model, self.habit = ReplyModel(components, members), HabitEstimate()
         self.forecast = np.zeros((components, answer_count))
 
-    @vector_kernel
+    @kernel
     def score(self, shown: Array, out: Array) -> None:
         """Write the four `SCORES`."""
         components, answer_count = self.forecast.shape
@@ -36,7 +36,7 @@ class CommitteeVotes(Part):
         correction_chance = (members - self.count_accepting()) / members
         out[0], out[1], out[2], out[3] = total / components, largest, information, correction_chance
 
-    @vector_kernel
+    @kernel
     def disagreement(self, j: int) -> float:
         """The chance that two members, drawn with replacement, differ on a component."""
         answers, agreeing_pairs = self.model.answers, 0
@@ -48,7 +48,7 @@ class CommitteeVotes(Part):
             agreeing_pairs += votes * votes
         return float((members**2 - agreeing_pairs) / members**2)
 
-    @vector_kernel
+    @kernel
     def information(self, shown: Array) -> float:
         """The entropy of the reply less its entropy given the target, in nats."""
         self.forecast_reply(shown)
@@ -69,7 +69,7 @@ class CommitteeVotes(Part):
             entropy -= acceptance * np.log(acceptance)
         return max(entropy, 0.0)
 
-    @vector_kernel
+    @kernel
     def forecast_reply(self, shown: Array) -> None:
         """Fill in `forecast`, for an expert of the likeliest habit."""
         model, members = self.model, len(self.model.share)
@@ -84,7 +84,7 @@ class CommitteeVotes(Part):
                         units = np.int32(units + np.int32(model.share[m] * f32(UNITS)) * says_so)
                 self.forecast[j, answer] = units / (members * UNITS)
 
-    @vector_kernel
+    @kernel
     def count_accepting(self) -> int:
         accepting = 0
         for m in range(len(self.model.share)):

@@ -10,7 +10,7 @@ score is computed from it.
 
 from typing import Any
 
-from pc_gym.jit import Part, aligned, f32, kernel, vector_kernel
+from pc_gym.jit import Part, aligned, f32, kernel, larger, select
 from pc_gym.protocol import Array
 
 # A habit is the sign with which glare counts.
@@ -23,7 +23,7 @@ RIGHT = f32(-1e30)  # the priority of a component that needs no correction
 @kernel
 def priority(answer: int, shown: int, glare: float, habit: int) -> Any:
     """The expert corrects a component whose priority is highest."""
-    return f32(habit) * f32(glare) if answer != shown else RIGHT
+    return select(answer != shown, f32(habit) * f32(glare), RIGHT)
 
 
 class ReplyModel(Part):
@@ -45,7 +45,7 @@ class ReplyModel(Part):
         self.glare, self.priority = aligned((2, components, columns), f32)
         self.highest, self.share, self.mistakes = aligned((3, columns), f32)
 
-    @vector_kernel
+    @kernel
     def compare(self, shown: Array, habit: int) -> None:
         """With every column shown the same answers, and having the same habit."""
         components, columns = self.answers.shape
@@ -55,7 +55,7 @@ class ReplyModel(Part):
                 self.priority[j, m] = priority(self.answers[j, m], answer, self.glare[j, m], habit)
         self.find_highest(columns)
 
-    @vector_kernel
+    @kernel
     def compare_each(self, shown: Array, habits: Array) -> None:
         """With `shown[component, column]`, and a habit for each of the first columns."""
         for j in range(len(self.answers)):
@@ -65,7 +65,7 @@ class ReplyModel(Part):
                 )
         self.find_highest(len(habits))
 
-    @vector_kernel
+    @kernel
     def find_highest(self, columns: int) -> None:
         highest, ties, mistakes = self.highest, self.share, self.mistakes
         for m in range(columns):
@@ -73,8 +73,8 @@ class ReplyModel(Part):
         for j in range(len(self.priority)):
             for m in range(columns):
                 value, so_far = self.priority[j, m], highest[m]
-                ties[m] = (f32(0) if value > so_far else ties[m]) + f32(value >= so_far)
-                highest[m] = max(so_far, value)
+                ties[m] = select(value > so_far, f32(0), ties[m]) + f32(value >= so_far)
+                highest[m] = larger(so_far, value)
                 mistakes[m] += f32(value > RIGHT)
         for m in range(columns):
             self.share[m] = f32(highest[m] > RIGHT) / ties[m]

@@ -5,7 +5,8 @@ Kernels check no index, so callers check users' input first.
 """
 
 from pc_gym.jit.arrays import aligned, f32, i64, index
-from pc_gym.jit.kernels import kernel, loose_kernel, vector_kernel
+from pc_gym.jit.branchless import larger, select, smaller
+from pc_gym.jit.kernels import kernel, loose_kernel
 from pc_gym.jit.parts import Part, fused, uncompiled
 
 __all__ = [
@@ -16,7 +17,9 @@ __all__ = [
     "i64",
     "index",
     "kernel",
+    "larger",
     "loose_kernel",
+    "select",
+    "smaller",
     "uncompiled",
-    "vector_kernel",
 ]

@@ -10,11 +10,16 @@ from pc_gym.jit import cache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Kernels are never given NaN. Saying so lets `min` and `max` use vector instructions.
+WITHOUT_NAN = frozenset({"nsz", "nnan"})
+
 
 class Method:
     """A compiled method. `Part` teaches Numba to call it from other kernels."""
 
-    def __init__(self, function: Callable[..., Any], fastmath: set[str] | bool = False) -> None:
+    def __init__(
+        self, function: Callable[..., Any], fastmath: frozenset[str] = WITHOUT_NAN
+    ) -> None:
         self.function, self.options = function, _options(fastmath)
 
     @cached_property
@@ -29,11 +34,11 @@ class Method:
         return bound
 
 
-def _options(fastmath: set[str] | bool) -> dict[str, Any]:
-    return {"error_model": "numpy", "fastmath": fastmath}
+def _options(fastmath: frozenset[str]) -> dict[str, Any]:
+    return {"error_model": "numpy", "fastmath": set(fastmath)}
 
 
-def _compiled(function: F, fastmath: set[str] | bool) -> F:
+def _compiled(function: F, fastmath: frozenset[str]) -> F:
     if next(iter(inspect.signature(function).parameters)) == "self":
         return cast(F, Method(function, fastmath))
     return cast(F, cache.compile_and_keep(function, _options(fastmath)))
@@ -41,14 +46,9 @@ def _compiled(function: F, fastmath: set[str] | bool) -> F:
 
 def kernel(function: F) -> F:
     """Compile a function, or a method of a part, on first use and keep it on disk."""
-    return _compiled(function, False)
-
-
-def vector_kernel(function: F) -> F:
-    """A kernel that meets no NaN, which lets `min` and `max` use vector instructions."""
-    return _compiled(function, {"nsz", "nnan"})
+    return _compiled(function, WITHOUT_NAN)
 
 
 def loose_kernel(function: F) -> F:
     """A kernel whose sums may be reordered for speed. Its last bits depend on the processor."""
-    return _compiled(function, {"nsz", "nnan", "reassoc", "contract"})
+    return _compiled(function, WITHOUT_NAN | {"reassoc", "contract"})

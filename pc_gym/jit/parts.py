@@ -85,7 +85,7 @@ def _for_kernels(value: Any) -> Any:
 def _handle_class(cls: type[Part], kinds: tuple[Any, ...]) -> Any:
     """A named tuple, because Numba recognises those by name without calling Python."""
     name = f"{cls.__name__.lstrip('_')}Handle{next(_handle_numbers)}"
-    numba_type = cls.NumbaType(dict(zip(cls.field_names, map(tables.type_of, kinds), strict=True)))
+    numba_type = cls.NumbaType(list(zip(cls.field_names, map(tables.type_of, kinds), strict=True)))
     handle_class = type(name, (namedtuple(name, "address"),), {"numba_type": numba_type})
     tables.typeof_impl.register(handle_class)(lambda handle, context: numba_type)
     return handle_class

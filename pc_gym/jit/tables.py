@@ -14,6 +14,8 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
+from numba.experimental import structref
 
 from pc_gym.jit.kernels import Method
 
@@ -52,13 +54,22 @@ def type_of(kind: Any) -> Any:
     return getattr(kind, "numba_type", None) or numba.from_dtype(np.dtype(kind))
 
 
-class PartType(types.Type):  # type: ignore[misc]
-    """Each class of part has a subclass, and each choice of its fields' types an instance."""
+class PartType(types.StructRef):  # type: ignore[misc]
+    """Each class of part has a subclass, and each choice of its fields' types an instance.
 
-    def __init__(self, fields: dict[str, Any]) -> None:
-        self.fields, cls = fields, type(self)
+    It borrows the typing of fields from StructRef, but not the storage: counting references to
+    each array would keep loops from vectorising.
+    """
+
+    def __init__(self, fields: Sequence[tuple[str, Any]]) -> None:
+        super().__init__(fields)
+        # Compiled functions are told apart by this name, so it must say everything, and be short.
+        cls = type(self)
         digest = hashlib.sha256(f"{cls.__module__} {cls.__qualname__} {fields}".encode())
-        super().__init__(f"{cls.__name__}_{digest.hexdigest()[:12]}")
+        self.name = f"{cls.__name__}_{digest.hexdigest()[:12]}"
+
+
+structref.define_attributes(PartType)
 
 
 class _Address(extending.models.PrimitiveModel):  # type: ignore[misc]
@@ -80,7 +91,7 @@ def define_type(owner: type, fields: Sequence[str], methods: Mapping[str, Method
     part_type = type(owner.__name__, (PartType,), place)
     extending.register_model(part_type)(_Address)
     for row, name in enumerate(fields):
-        extending.overload_attribute(part_type, name, strict=False)(_field_reader(row, name))
+        extending.lower_getattr(part_type, name)(functools.partial(_load_field, row, name))
     for name, method in methods.items():
         register = extending.overload_method(part_type, name, jit_options=method.options)
         register(_method_body(method.function))
@@ -92,42 +103,36 @@ def _method_body(function: Callable[..., Any]) -> Callable[..., Any]:
     return functools.wraps(function)(lambda *arguments: function)
 
 
-def _field_reader(row: int, name: str) -> Callable[..., Any]:
-    def choose(part: PartType) -> Any:
-        field = part.fields[name]
-        if field == types.slice2_type:
-            ends = _loader(row, types.UniTuple(types.intp, 2))
-            return lambda part: slice(ends(part)[0], ends(part)[1])
-        if isinstance(field, types.Array):
-            data = _loader(row, types.CPointer(field.dtype))
-            shape = _loader(row, types.UniTuple(types.intp, field.ndim), first_word=1)
-            return lambda part: numba.carray(data(part), shape(part))
-        load = _loader(row, field)
-        return lambda part: load(part)
+def _load_field(
+    row: int, name: str, context: Any, builder: Any, part: PartType, address: Any
+) -> Any:
+    """Generate the code for `part.name`."""
+    field, table = part.field_dict[name], builder.inttoptr(address, _WORD.as_pointer())
 
-    return choose
+    def word(offset: int) -> Any:
+        value = builder.load(builder.gep(table, [_WORD(WORDS * row + offset)]))
+        # No kernel writes to the table, so loops need not read it again after each store.
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return value
 
-
-def _loader(row: int, result: Any, first_word: int = 0) -> Any:
-    """A function that reads a value of some type from a row of a part's table."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        table, wanted = (
-            builder.inttoptr(arguments[0], _WORD.as_pointer()),
-            context.get_value_type(result),
+    if isinstance(field, types.Array):
+        array = cgutils.create_struct_proxy(field)(context, builder)
+        shape, strides = [word(1 + axis) for axis in range(field.ndim)], list[Any]()
+        array.itemsize = stride = _WORD(np.dtype(field.dtype.name).itemsize)
+        for length in reversed(shape):
+            strides.insert(0, stride)
+            stride = builder.mul(stride, length)
+        array.data, array.nitems = (
+            builder.inttoptr(word(0), array.data.type),
+            functools.reduce(builder.mul, shape),
         )
-
-        def word(offset: int) -> Any:
-            value = builder.load(builder.gep(table, [_WORD(WORDS * row + first_word + offset)]))
-            # No kernel writes to the table, so loops need not read it again after each store.
-            value.set_metadata("invariant.load", builder.module.add_metadata([]))
-            return value
-
-        if isinstance(result, types.UniTuple):
-            return context.make_tuple(builder, result, [word(i) for i in range(len(result))])
-        if isinstance(result, types.CPointer):
-            return builder.inttoptr(word(0), wanted)
-        convert = builder.trunc if result == types.boolean else builder.bitcast
-        return convert(word(0), wanted)
-
-    return extending.intrinsic(lambda typing_context, part: (result(part), generate))
+        array.shape, array.strides = (
+            cgutils.pack_array(builder, axes) for axes in (shape, strides)
+        )
+        return array._getvalue()
+    if field == types.slice2_type:
+        ends = cgutils.create_struct_proxy(field)(context, builder)
+        ends.start, ends.stop, ends.step = word(0), word(1), _WORD(1)
+        return ends._getvalue()
+    convert = builder.trunc if field == types.boolean else builder.bitcast
+    return convert(word(0), context.get_value_type(field))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pc_gym.jit import Part, aligned, f32, index, kernel
+from pc_gym.jit import Part, aligned, f32, index, kernel, select
 from pc_gym.protocol import Array
 
 TABULATED = 256  # trials whose lengths are looked up, since a logarithm stops vectorisation
@@ -74,7 +74,7 @@ class Certificate(Part):
             latest = max(latest, trial[e])
         for e in range(len(trial)):
             length = self.lengths[index(min(trial[e], TABULATED - 1))]
-            needed[e] = length if counts[e] else needed[e]
+            needed[e] = select(counts[e], length, needed[e])
         if latest >= TABULATED:
             for e in range(len(trial)):
                 if counts[e]:

@@ -13,6 +13,7 @@ ROUND_ROW, ACCEPTED_ROW, CONTRADICTED_ROW, CERTIFICATE_ROW, ERROR_ROW = range(le
 
 
 class Counters(Part):
+    certificate: Certificate
     stop_when_certified: bool
     blind_seed: Array  # moves on only when a blind draw is used, which pairs the agents
     candidate_seed: Array
@@ -28,7 +29,8 @@ class Counters(Part):
     central_due: Array
     changed: Array
 
-    def __init__(self, settings: Settings, episodes: int) -> None:
+    def __init__(self, settings: Settings, certificate: Certificate, episodes: int) -> None:
+        self.certificate = certificate
         self.stop_when_certified = settings.stop == "certified"
         self.blind_seed, self.candidate_seed = aligned((2, episodes), np.int64)
         self.rounds, self.changes = aligned((2, episodes), np.int64)
@@ -65,8 +67,9 @@ class Counters(Part):
             self.accepted[e] = playing[e] & accepted[e] | ~playing[e] & self.accepted[e]
 
     @kernel
-    def choose_updates(self, contradicted: Array, certified: Array) -> None:
+    def choose_updates(self, contradicted: Array) -> None:
         """Hold does nothing, repair acts on a contradicted hypothesis, and central always acts."""
+        certified = self.certificate.certified
         for e in range(len(certified)):
             # An episode must end with the hypothesis that was certified.
             may_change = ~(certified[e] & self.stop_when_certified)
@@ -81,9 +84,7 @@ class Counters(Part):
             self.changes[e] += self.changed[e]
 
     @kernel
-    def write_progress(
-        self, certificate: Certificate, contradicted: Array, estimated_error: Array, out: Array
-    ) -> None:
+    def write_progress(self, contradicted: Array, estimated_error: Array, out: Array) -> None:
         """One loop for each row, so that each vectorises."""
         episodes = len(self.rounds)
         for e in range(episodes):
@@ -93,6 +94,6 @@ class Counters(Part):
         for e in range(episodes):
             out[CONTRADICTED_ROW, e] = contradicted[e]
         for e in range(episodes):
-            out[CERTIFICATE_ROW, e] = certificate.share(e)
+            out[CERTIFICATE_ROW, e] = self.certificate.share(e)
         for e in range(episodes):
             out[ERROR_ROW, e] = estimated_error[e]

@@ -34,10 +34,11 @@ class Game(Part):
         self.targets = setup.source.targets(settings, self.learner.beliefs, episodes)
         if callable(setup.expert):
             rules = cast(UserRules, self.learner.rules)
-            self.expert = UserExpert(setup.expert, rules, self.targets, episodes)
+            self.expert = UserExpert(setup.expert, rules, self.targets, self.learner.exchange)
         else:
-            domain = settings.domain
-            self.expert = SimulatedExpert(setup.expert, domain.habits, domain.components, episodes)
+            self.expert = SimulatedExpert(
+                setup.expert, settings.domain.habits, self.learner.exchange
+            )
         self.referee = Referee(settings, self.learner, episodes, restart)
         self.layout, self.action_count = self.learner.layout, action_count(settings)
 
@@ -48,7 +49,7 @@ class Game(Part):
         if len(actions):
             learner.ask(actions, referee.playing)
             targets.answer(expert.kind, referee.playing, expert.model)
-            expert.reply(learner.exchange, referee.playing)
+            expert.reply(referee.playing)
             learner.tell(referee.playing)
         for e in range(len(referee.starting)):
             if referee.starting[e]:

@@ -29,7 +29,7 @@ class Learner(Part):
         self.beliefs = settings.domain.beliefs(settings, episodes)
         self.exchange = Exchange(settings.domain.components, episodes)
         self.certificate = Certificate(settings.epsilon, settings.delta, episodes)
-        self.counters = Counters(settings, episodes)
+        self.counters = Counters(settings, self.certificate, episodes)
         self.layout, self.has_candidates = Layout(settings), settings.candidates > 0
         self.rules, self.logs = self.beliefs, NoLogs()
         has_hooks = any(map(callable, [settings.repair, settings.central, settings.proposals]))
@@ -60,7 +60,7 @@ class Learner(Part):
         counters.count_round(exchange.accepted, playing)
         self.logs.append(playing)
         self.beliefs.record(exchange, playing)
-        counters.choose_updates(self.beliefs.contradicted, certificate.certified)
+        counters.choose_updates(self.beliefs.contradicted)
         self.rules.repair(counters.repair_due, counters.changed)
         self.rules.central(counters.central_due, counters.changed)
         certificate.revoke(counters.changed)
@@ -77,7 +77,7 @@ class Learner(Part):
                 out[rows.queries], out[rows.answers], out[rows.scores], out[rows.committee]
             )
         self.counters.write_progress(
-            self.certificate, beliefs.contradicted, beliefs.estimated_error, out[rows.progress]
+            beliefs.contradicted, beliefs.estimated_error, out[rows.progress]
         )
 
     def latest_reply(self, e: int) -> Reply:

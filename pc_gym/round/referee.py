@@ -6,7 +6,7 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.domains.interface import Settings
-from pc_gym.jit import Part, aligned, kernel, uncompiled
+from pc_gym.jit import Part, aligned, kernel, select, uncompiled
 from pc_gym.protocol import INFO, TOLERANCE, Array
 from pc_gym.round.certificate import Certificate
 from pc_gym.round.counters import Counters
@@ -63,7 +63,7 @@ class Referee(Part):
         episodes = len(self.playing)
         for e in range(episodes):
             self.success[e] = self.bounded[e] <= self.goal
-            self.reward[e] = -1.0 if self.playing[e] else 0.0
+            self.reward[e] = select(self.playing[e], -1.0, 0.0)
         for e in range(episodes):
             is_good = self.success[e] & self.stop_when_good
             met = is_good | (certified[e] & counters.stop_when_certified)

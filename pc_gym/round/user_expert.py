@@ -26,10 +26,14 @@ class ExpertView(NamedTuple):
 
 class UserExpert:
     def __init__(
-        self, function: Callable[..., Any], rules: UserRules, targets: Targets, episodes: int
+        self, function: Callable[..., Any], rules: UserRules, targets: Targets, exchange: Exchange
     ) -> None:
         self.function, self.rules, self.targets = function, rules, targets
-        self.domain = rules.settings.domain
+        self.domain, self.exchange, episodes = (
+            rules.settings.domain,
+            exchange,
+            len(exchange.accepted),
+        )
         self.model = ReplyModel(self.domain.components, episodes)
         self.kind = np.zeros(episodes, np.int32)
         self.rngs: dict[int, np.random.Generator] = {}
@@ -37,7 +41,8 @@ class UserExpert:
     def begin(self, e: int, key: int) -> None:
         self.rngs[e] = streams.generator(key, streams.EXPERT)
 
-    def reply(self, exchange: Exchange, playing: Array) -> None:
+    def reply(self, playing: Array) -> None:
+        exchange = self.exchange
         for e in places(playing):
             exchange.set_reply(e, self._reply(e, exchange.shown[:, e], self.model.answers[:, e]))
 

@@ -15,7 +15,7 @@ from pc_gym.domains.taxonomy.features.linkage import average_linkage
 from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Flat, Forest
 from pc_gym.domains.taxonomy.posterior.committee import Committee
 from pc_gym.domains.taxonomy.posterior.prior import Prior
-from pc_gym.domains.taxonomy.posterior.sampler import IGNORE_CHOICES, Sampler
+from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.domains.taxonomy.query_shape import draw_queries
 from pc_gym.domains.taxonomy.view import ConsistentTrees
 from pc_gym.files.trees import as_tree
@@ -109,10 +109,7 @@ class TreeBelief(Belief):
     def repair(self) -> bool:
         self.constraints.keep_up(self.tree, self.stream)
         if self.points.size:
-            moves = tuning.REFIT_MOVES
-            self.feature_fitter.gibbs_sweep(
-                self.tree, self.latest_query, moves, IGNORE_CHOICES, 0.0
-            )
+            self.feature_fitter.gibbs_sweep(self.tree, self.latest_query, tuning.REFIT_MOVES)
         return self.has_changed()
 
     def central(self) -> bool:

@@ -17,7 +17,7 @@ from pc_gym.domains.threshold.measures import (
 )
 from pc_gym.domains.threshold.scores import TILE, score
 from pc_gym.experts.exchange import Exchange
-from pc_gym.jit import Part, aligned, f32, kernel
+from pc_gym.jit import Part, aligned, f32, kernel, larger, select, smaller
 from pc_gym.protocol import BLIND, SCORES, Array
 
 SCORE_COUNT = len(SCORES)
@@ -85,8 +85,7 @@ class Intervals(Part):
     def ask(self, slot: Array, seed: Array, playing: Array, shown: Array) -> None:
         points = self.points
         for e in range(len(slot)):
-            blind, chosen = seed[e], self.seed[e]
-            self.seed[e] = blind if slot[e] == BLIND else chosen
+            self.seed[e] = select(slot[e] == BLIND, seed[e], self.seed[e])
         self.mu.prepare(self.seed)
         self.mu.draw(slot, points)
         if len(self.offered):
@@ -107,13 +106,14 @@ class Intervals(Part):
             highest_zero[e], lowest_one[e] = 0, 2
         for j in range(len(self.points)):
             for e in range(len(playing)):
+                # A point with another label, or none, is moved out of [0, 1].
                 x, label = self.points[j, e], exchange.revealed[j, e]
-                highest_zero[e] = max(highest_zero[e], x if label == 0 else f32(0))
-                lowest_one[e] = min(lowest_one[e], x if label == 1 else f32(2))
+                highest_zero[e] = larger(highest_zero[e], select(label == 0, x, x - f32(2)))
+                lowest_one[e] = smaller(lowest_one[e], select(label == 1, x, x + f32(2)))
         for e in range(len(playing)):
             low, high = np.float64(highest_zero[e]), lowest_one[e] * JUST_BELOW
-            self.low[e] = max(self.low[e], low if playing[e] else 0.0)
-            self.high[e] = min(self.high[e], high if playing[e] else 1.0)
+            self.low[e] = larger(self.low[e], select(playing[e], low, 0.0))
+            self.high[e] = smaller(self.high[e], select(playing[e], high, 1.0))
         for e in range(len(playing)):
             self.contradicted[e] = (self.v[e] < self.low[e]) | (self.v[e] > self.high[e])
 
@@ -121,7 +121,7 @@ class Intervals(Part):
     def repair(self, due: Array, changed: Array) -> None:
         for e in range(len(due)):
             v, nearest = self.v[e], min(max(self.v[e], self.low[e]), self.high[e])
-            self.v[e] = nearest if due[e] else v
+            self.v[e] = select(due[e], nearest, v)
             changed[e] |= self.v[e] != v
         self.mark_consistent(due)
 
@@ -129,7 +129,7 @@ class Intervals(Part):
     def central(self, due: Array, changed: Array) -> None:
         for e in range(len(due)):
             v, middle = self.v[e], (self.low[e] + self.high[e]) / 2
-            self.v[e] = middle if due[e] else v
+            self.v[e] = select(due[e], middle, v)
             changed[e] |= self.v[e] != v
         self.mark_consistent(due)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.checks import number
-from pc_gym.jit import Part, aligned, f32, i64, kernel
+from pc_gym.jit import Part, aligned, f32, i64, kernel, select
 from pc_gym.protocol import Array
 
 MAX_COMPONENTS = 64
@@ -24,7 +24,7 @@ def _at_least_once(chance: float, tries: int) -> float:
     """
     result = 0.0
     for bit in range(7):
-        result += (1 - result) * chance if tries >> bit & 1 else 0.0
+        result += select(tries >> bit & 1 == 1, (1 - result) * chance, 0.0)
         chance *= 2 - chance
     return result
 
@@ -54,7 +54,7 @@ class Uniform(Part):
         """Write each sequence's query number `slot`. A 32-bit hash doubles the vector width."""
         for j in range(self.components):
             for e in range(len(slot)):
-                z = u32(self.offset[e] + u32(slot[e] * MAX_COMPONENTS + j))
+                z = u32(u32(self.offset[e] + u32(slot[e] * MAX_COMPONENTS)) + u32(j))
                 z = u32(u32(z ^ (z >> u32(16))) * u32(0x7FEB352D))
                 z = u32(u32(z ^ (z >> u32(15)) ^ self.salt[e]) * u32(0x846CA68B))
                 z = u32(u32(z ^ (z >> u32(16))) * u32(0x7FEB352D))
@@ -158,4 +158,4 @@ def round_down(thresholds: Array, out: Array) -> None:
     for e in range(len(out)):
         out[e] = thresholds[e]
     for e in range(len(out)):
-        out[e] *= f32(1 - 2.0**-24) if out[e] > thresholds[e] else f32(1)
+        out[e] *= select(out[e] > thresholds[e], f32(1 - 2.0**-24), f32(1))

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from pc_gym.jit import f32, vector_kernel
+from pc_gym.jit import f32, kernel, larger, select, smaller
 from pc_gym.protocol import Array
 
 TILE = 1024  # episodes whose scores fit in the fastest cache
 
 
-@vector_kernel
+@kernel
 def _surprise(p: Any) -> Any:
     """−p·log₂p to within 2e-5, from the bits of p: a call to `log` would stop vectorisation."""
     bits = f32(p).view(np.int32)
@@ -25,7 +25,7 @@ def _surprise(p: Any) -> Any:
     return -p * log2
 
 
-@vector_kernel
+@kernel
 def score(
     query: Array, low: Array, density: Array, v: Array, answers: Array, scores: Array, first: int
 ) -> None:
@@ -40,17 +40,19 @@ def score(
     # The chances that the target is below the points just left and just right of v. Until the
     # last loop they borrow the rows of the last two scores.
     below_left, below_right = information, correction_chance
+    for e in range(len(mean)):
+        mean[e], largest[e], below_left[e], below_right[e] = zero, zero, zero, one
     for j in range(components):
         points, labels = query[j][tile], answers[j][tile]
         for e in range(len(mean)):
             is_right = points[e] > v[e]
             below = min(max(f32((points[e] - low[e]) * density[e]), zero), one)
             disagreement = f32(2) * below * (one - below)
-            labels[e] = one if is_right else zero
-            mean[e] = (mean[e] if j else zero) + disagreement * f32(1 / components)
-            largest[e] = max(largest[e] if j else zero, disagreement)
-            below_left[e] = max(below_left[e] if j else zero, zero if is_right else below)
-            below_right[e] = min(below_right[e] if j else one, below if is_right else one)
+            labels[e] = select(is_right, one, zero)
+            mean[e] += disagreement * f32(1 / components)
+            largest[e] = larger(largest[e], disagreement)
+            below_left[e] = larger(below_left[e], select(is_right, zero, below))
+            below_right[e] = smaller(below_right[e], select(is_right, below, one))
     scale = f32(1 / np.log2(components + 1))
     for e in range(len(mean)):
         between = below_right[e] - below_left[e]

@@ -9,12 +9,13 @@ from pc_gym.domains.interface import Settings, TargetSource
 from pc_gym.domains.threshold.intervals import Intervals
 from pc_gym.domains.threshold.measures import read_threshold, round_down
 from pc_gym.experts.reply_model import GLARING, HABITS, SUBTLE, ReplyModel
-from pc_gym.jit import Part, aligned, kernel
+from pc_gym.jit import Part, aligned, kernel, select
 from pc_gym.protocol import Array
 
 # The usual experts go by a point's distance from the target, and these two by its position.
 EXPERTS = HABITS | {"random": GLARING, "largest": GLARING, "smallest": SUBTLE}
 FIRST_BY_POSITION = len(HABITS)
+UNSET = -1.0
 RANDOM_KIND = list(EXPERTS).index("random")  # it goes by a random glare
 
 
@@ -22,7 +23,7 @@ class ThresholdSource(TargetSource):
     """A fixed threshold, or a uniformly random one."""
 
     def __init__(self, target: Any) -> None:
-        self.fixed = np.nan if target is None else read_threshold("target", target)
+        self.fixed = UNSET if target is None else read_threshold("target", target)
 
     def targets(self, settings: Settings, beliefs: Intervals, episodes: int) -> "ThresholdTargets":
         return ThresholdTargets(beliefs, self.fixed, episodes)
@@ -30,24 +31,24 @@ class ThresholdSource(TargetSource):
 
 class ThresholdTargets(Part):
     beliefs: Intervals
-    fixed: float  # every episode's target; NaN to draw one
-    pinned: Array  # the next episode's; NaN for none
+    fixed: float  # every episode's target; UNSET to draw one
+    pinned: Array  # the next episode's; UNSET for none
     threshold: Array
     rounded: Array  # the same in the points' precision
     position: Array  # in the random expert's stream
 
     def __init__(self, beliefs: Intervals, fixed: float, episodes: int) -> None:
         self.beliefs, self.fixed = beliefs, fixed
-        self.pinned = np.full(episodes, np.nan)
+        self.pinned = np.full(episodes, UNSET)
         self.threshold = aligned((episodes,), float)
         self.rounded = aligned((episodes,), beliefs.mu.dtype)
         self.position = aligned((episodes,), np.int64)
 
     @kernel
     def begin(self, e: int, key: int) -> None:
-        given = self.fixed if np.isnan(self.pinned[e]) else self.pinned[e]
+        given = self.fixed if self.pinned[e] == UNSET else self.pinned[e]
         drawn = streams.unit(streams.derive(key, streams.TARGET))
-        self.threshold[e], self.pinned[e] = drawn if np.isnan(given) else given, np.nan
+        self.threshold[e], self.pinned[e] = drawn if given == UNSET else given, UNSET
         self.position[e] = streams.derive(key, streams.EXPERT)
 
     @kernel
@@ -59,7 +60,7 @@ class ThresholdTargets(Part):
             for e in range(len(playing)):
                 x = points[j, e]
                 model.answers[j, e] = x > target[e]
-                model.glare[j, e] = x if (x > target[e]) | (kind[e] >= FIRST_BY_POSITION) else -x
+                model.glare[j, e] = select((x > target[e]) | (kind[e] >= FIRST_BY_POSITION), x, -x)
         if kind[0] == RANDOM_KIND:
             for j in range(len(points)):
                 for e in range(len(playing)):

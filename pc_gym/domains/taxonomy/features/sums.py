@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pc_gym.domains.taxonomy.linked_tree import NO_NODE, LinkedTree
+from pc_gym.domains.taxonomy.linked_tree import NO_NODE, LinkedTree, Spot
 from pc_gym.jit import Part, i64, kernel, loose_kernel
 from pc_gym.protocol import Array
 
@@ -25,6 +25,34 @@ class FeatureSums(Part):
         for d in range(self.total.shape[1]):
             dot += self.total[a, d] * self.total[b, d]
         return max(size_a * self.squares[b] + size_b * self.squares[a] - 2 * dot, 0.0)
+
+    @kernel
+    def between_children(self, tree: LinkedTree, node: int) -> tuple[float, float]:
+        """The summed distances and the number of the pairs of leaves that a node parts."""
+        distances, pairs = self.within[node], tree.size[node] * (tree.size[node] / 2)
+        child = tree.child[node]
+        while child != NO_NODE:
+            distances -= self.within[child]
+            pairs -= tree.size[child] * (tree.size[child] / 2)
+            child = tree.sibling[child]
+        return distances, pairs
+
+    @kernel
+    def load(self, tree: LinkedTree, nodes: int) -> None:
+        for node in tree.postorder[:nodes]:
+            if node >= tree.items:
+                self.gather(tree, i64(node))
+
+    @kernel
+    def after_prune(self, tree: LinkedTree, subtree: int, old: Spot) -> None:
+        node, joined = old
+        self.shift(tree, node if joined else i64(tree.parent[node]), subtree, -1.0)
+
+    @kernel
+    def after_graft(self, tree: LinkedTree, subtree: int) -> None:
+        parent = i64(tree.parent[subtree])
+        self.gather(tree, parent)
+        self.shift(tree, i64(tree.parent[parent]), subtree, 1.0)
 
     @loose_kernel
     def add(self, node: int, other: int, keep: float, sign: float) -> None:
@@ -52,3 +80,27 @@ class FeatureSums(Part):
             size = i64(tree.size[node])
             self.within[node] = self.distances(node, size, node, size) / 2
             node = i64(tree.parent[node])
+
+
+class NoFeatures(Part):
+    """The same for items without features, so that their kernels are small and quick."""
+
+    @kernel
+    def distances(self, a: int, size_a: int, b: int, size_b: int) -> float:
+        return 0.0
+
+    @kernel
+    def between_children(self, tree: LinkedTree, node: int) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    @kernel
+    def load(self, tree: LinkedTree, nodes: int) -> None:
+        pass
+
+    @kernel
+    def after_prune(self, tree: LinkedTree, subtree: int, old: Spot) -> None:
+        pass
+
+    @kernel
+    def after_graft(self, tree: LinkedTree, subtree: int) -> None:
+        pass

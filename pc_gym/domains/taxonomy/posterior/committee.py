@@ -13,7 +13,7 @@ from pc_gym.domains.taxonomy.posterior.consensus import Consensus
 from pc_gym.domains.taxonomy.posterior.design import QuerySearch
 from pc_gym.domains.taxonomy.posterior.estimate import ErrorEstimate
 from pc_gym.domains.taxonomy.posterior.prior import Prior
-from pc_gym.domains.taxonomy.posterior.sampler import IGNORE_CHOICES, Sampler
+from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.protocol import Array
 
 
@@ -30,7 +30,7 @@ class Committee:
     ) -> None:
         """The members begin as copies of `start`, or else as random trees."""
         size, items = settings.committee_size, len(points)
-        self.constraints, self.habit = constraints, votes.habit
+        self.constraints, is_quick = constraints, size <= tuning.QUICK_COMMITTEE
         self.trees = Forest(items, size, settings.domain.query_size)
         rng = streams.generator(key, streams.COMMITTEE)
         for member in range(size):
@@ -42,14 +42,15 @@ class Committee:
         self.stream = streams.stream(key, streams.COMMITTEE)
         self.prior = Prior(points, tuning.START_FAN, tuning.START_TRUST)
         self.calibration = Calibration(self.prior, self.trees.shape, votes)
-        self.sampler = Sampler(self.prior, constraints.feedback, self.stream)
+        self.sampler = Sampler(
+            self.prior, constraints.feedback, self.stream, None if is_quick else votes.habit
+        )
         self.consensus = Consensus(self.sampler.allowed, self.trees, self.stream)
         self.search = QuerySearch(hypothesis, self.trees, votes, settings.epsilon)
         self.estimate = ErrorEstimate(hypothesis, self.trees, self.stream)
 
-        self.is_quick = size <= tuning.QUICK_COMMITTEE
         careful_moves = min(int(size * tuning.MOVES_A_MEMBER), tuning.MOST_MOVES)
-        self.moves_a_reply = tuning.QUICK_MOVES if self.is_quick else careful_moves
+        self.moves_a_reply = tuning.QUICK_MOVES if is_quick else careful_moves
         # Copies of one tree need moves all over it. They make a few in each round.
         self.burn_in_left = tuning.BURN_IN_MOVES * items if start else 0
         self.burn_in_a_round = 2 * self.moves_a_reply
@@ -66,10 +67,7 @@ class Committee:
         """Repair the members, and then move them, mostly around the items of `focus`."""
         self.constraints.keep_up(self.trees, self.stream, self.flatness)
         if burn_in := min(self.burn_in_left, self.burn_in_a_round):
-            self._sweep(focus[:0], burn_in)
+            self.sampler.gibbs_sweep(self.trees, focus[:0], burn_in)
             self.burn_in_left -= burn_in
-        self._sweep(focus, self.moves_a_reply * min(new_replies, tuning.MOST_REPLIES_A_SWEEP))
-
-    def _sweep(self, focus: Array, moves: int) -> None:
-        habit = IGNORE_CHOICES if self.is_quick else self.habit.likeliest()
-        self.sampler.gibbs_sweep(self.trees, focus, moves, habit, self.habit.stray())
+        moves = self.moves_a_reply * min(new_replies, tuning.MOST_REPLIES_A_SWEEP)
+        self.sampler.gibbs_sweep(self.trees, focus, moves)

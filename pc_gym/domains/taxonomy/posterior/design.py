@@ -8,7 +8,7 @@ from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Forest
 from pc_gym.domains.taxonomy.query_shape import draw_queries
 from pc_gym.domains.taxonomy.tuning import GRAIN, NEARBY_SHARE
 from pc_gym.experts.reply_model import RIGHT
-from pc_gym.jit import Part, f32, i64, kernel, vector_kernel
+from pc_gym.jit import Part, f32, i64, kernel, larger
 from pc_gym.protocol import Array
 
 
@@ -77,7 +77,7 @@ class QuerySearch(Part):
         item: int = i64(hypothesis.order[0, leaf % items])
         return item
 
-    @vector_kernel
+    @kernel
     def value(self, query: Array, changed: int) -> float:
         """The reply's information, discounted where the mistakes it may find lie too low."""
         model, worst = self.votes.model, self.worst
@@ -87,7 +87,7 @@ class QuerySearch(Part):
         worst[:] = 0
         for j in range(len(self.shown)):
             for m in range(len(worst)):
-                worst[m] = max(worst[m], model.glare[j, m] * f32(model.priority[j, m] > RIGHT))
+                worst[m] = larger(worst[m], model.glare[j, m] * f32(model.priority[j, m] > RIGHT))
         worth = correcting = f32(0)
         for m in range(len(worst)):
             worth += worst[m] ** 2 / (worst[m] ** 2 + f32(self.grain**2 + 1e-6))

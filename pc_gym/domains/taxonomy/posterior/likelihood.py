@@ -6,10 +6,13 @@ cannot hold that, so the committee weighs it as a likelihood, by the reply model
 
 import numpy as np
 
+from pc_gym import streams
+from pc_gym.domains.taxonomy.constraints.feedback import Feedback
 from pc_gym.domains.taxonomy.constraints.rows import NO_ROW, ItemRows
 from pc_gym.domains.taxonomy.linked_tree import LinkedTree, Spot
 from pc_gym.domains.taxonomy.query_shape import QueryShape
 from pc_gym.domains.taxonomy.tuning import MOST_CORRECTIONS
+from pc_gym.experts.habit import HabitEstimate
 from pc_gym.experts.reply_model import ReplyModel
 from pc_gym.jit import Part, i64, kernel
 from pc_gym.protocol import Array
@@ -22,6 +25,7 @@ class ChoiceLikelihood(Part):
     """
 
     tree: LinkedTree
+    habit: HabitEstimate
     corrections: ItemRows
     shape: QueryShape
     model: ReplyModel
@@ -31,15 +35,22 @@ class ChoiceLikelihood(Part):
     met: Array  # [pair, column] the height at which it meets
     to_subtree: Array  # [place] the height at which the item there meets the subtree
 
-    def __init__(self, tree: LinkedTree, corrections: ItemRows, shape: QueryShape) -> None:
+    def __init__(self, tree: LinkedTree, feedback: Feedback, habit: HabitEstimate) -> None:
+        corrections, shape = feedback.corrections, feedback.triplets.shape
         columns, components = 2 * MOST_CORRECTIONS, len(shape.triplets)
         self.tree, self.corrections, self.shape = tree, corrections, shape
-        self.model = ReplyModel(components, columns)
+        self.habit, self.model = habit, ReplyModel(components, columns)
         self.affected = np.zeros(MOST_CORRECTIONS, np.int64)
         self.shown = np.zeros((components, columns), np.int32)
         self.habits = np.zeros(columns, np.int32)
         self.met = np.zeros((len(shape.pairs), columns), np.int32)
         self.to_subtree = np.zeros((2, shape.size), np.int32)
+
+    @kernel
+    def accepts(self, subtree: int, old: Spot, new: Spot, stream: Array) -> bool:
+        """Whether to keep a spot that was drawn from the prior, by the Metropolis rule."""
+        affected = self.find_affected(subtree, old, new)
+        return affected == 0 or self.odds(affected, old, new) >= streams.uniform(stream)
 
     @kernel
     def find_affected(self, subtree: int, old: Spot, new: Spot) -> int:
@@ -61,7 +72,7 @@ class ChoiceLikelihood(Part):
         return found
 
     @kernel
-    def odds(self, affected: int, old: Spot, new: Spot, habit: int, stray: float) -> float:
+    def odds(self, affected: int, old: Spot, new: Spot) -> float:
         """How many times likelier the affected corrections are with the subtree at its new spot."""
         model, answers, columns = self.model, self.corrections.answers, 2 * affected
         components = len(self.shown)
@@ -70,7 +81,7 @@ class ChoiceLikelihood(Part):
             self.find_meetings(m, self.corrections.items[row], old, new)
             for j in range(components):
                 self.shown[j, 2 * m] = self.shown[j, 2 * m + 1] = answers[row, j]
-        self.habits[:columns] = habit
+        self.habits[:columns], stray = self.habit.likeliest(), self.habit.stray()
         self.shape.answer_all(self.met, columns, model.answers, model.glare)
         model.compare_each(self.shown, self.habits[:columns])
         odds = 1.0
@@ -102,3 +113,11 @@ class ChoiceLikelihood(Part):
             else:
                 for side in range(2):
                     self.met[p, 2 * m + side] = to_subtree[side, b if a_moves else a]
+
+
+class FlatLikelihood(Part):
+    """Leaves the expert's choices unweighed, which makes a move three times as fast."""
+
+    @kernel
+    def accepts(self, subtree: int, old: Spot, new: Spot, stream: Array) -> bool:
+        return True

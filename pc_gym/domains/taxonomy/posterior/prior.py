@@ -10,7 +10,7 @@ children. With fan = 0, balance = 1 and trust = 0 this is the Yule process.
 
 import numpy as np
 
-from pc_gym.domains.taxonomy.features.sums import FeatureSums
+from pc_gym.domains.taxonomy.features.sums import FeatureSums, NoFeatures
 from pc_gym.domains.taxonomy.tuning import BALANCE, NEAREST
 from pc_gym.jit import Part, kernel
 from pc_gym.protocol import Array
@@ -20,12 +20,13 @@ class Prior(Part):
     log_fan: Array  # one number each, which replies adjust
     log_trust: Array
     has_features: bool
-    features: FeatureSums
+    features: FeatureSums | NoFeatures
     log: Array  # of each whole number
 
     def __init__(self, points: Array, fan: float, trust: float) -> None:
         self.log_fan, self.log_trust = np.log([[fan], [trust]])
-        self.has_features, self.features = points.size > 0, FeatureSums(points)
+        self.has_features = points.size > 0
+        self.features = FeatureSums(points) if points.size else NoFeatures()
         self.log = np.log(np.maximum(np.arange(len(points) + 2), 1))
 
     @kernel

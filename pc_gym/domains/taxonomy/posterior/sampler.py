@@ -10,15 +10,12 @@ from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.constraints.feedback import Feedback
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.linked_tree import NO_NODE, LinkedTree
-from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood
+from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood, FlatLikelihood
 from pc_gym.domains.taxonomy.posterior.prior import Prior
 from pc_gym.domains.taxonomy.posterior.spots import SpotCosts
+from pc_gym.experts.habit import HabitEstimate
 from pc_gym.jit import Part, i64, kernel
 from pc_gym.protocol import Array
-
-IGNORE_CHOICES = (
-    2  # in place of a habit: leave the expert's choices unweighed, for thrice the speed
-)
 
 # The time that a move takes, in visits to a node without features.
 WORK_WITH_FEATURES = 3
@@ -30,59 +27,50 @@ class Sampler(Part):
     prior: Prior
     allowed: AllowedSpots
     spots: SpotCosts
-    likelihood: ChoiceLikelihood
+    likelihood: ChoiceLikelihood | FlatLikelihood
     stream: Array
 
-    def __init__(self, prior: Prior, feedback: Feedback, stream: Array) -> None:
+    def __init__(
+        self, prior: Prior, feedback: Feedback, stream: Array, habit: HabitEstimate | None = None
+    ) -> None:
+        """Without a `habit`, the expert's choices are not weighed."""
         triplets = feedback.triplets
         self.tree, self.prior, self.stream = LinkedTree(len(triplets.rows.latest)), prior, stream
         self.allowed = AllowedSpots(self.tree, triplets.rows)
         self.spots = SpotCosts(self.allowed, prior)
-        self.likelihood = ChoiceLikelihood(self.tree, feedback.corrections, triplets.shape)
+        self.likelihood = (
+            ChoiceLikelihood(self.tree, feedback, habit) if habit else FlatLikelihood()
+        )
 
     @kernel
-    def gibbs_sweep(
-        self, trees: Forest, focus: Array, moves: int, habit: int, stray: float
-    ) -> None:
+    def gibbs_sweep(self, trees: Forest, focus: Array, moves: int) -> None:
         """Move every tree, mostly around the items of `focus`, which a reply has just upset."""
         tree, trust = self.tree, self.prior.trust()
         for t in range(len(trees.order)):
-            nodes = tree.load(trees, t)
-            if trust:
-                for node in tree.postorder[:nodes]:
-                    if node >= tree.items:
-                        self.prior.features.gather(tree, i64(node))
+            self.prior.features.load(tree, tree.load(trees, t))
             work = 0
             for _ in range(moves):
                 is_focused = streams.uniform(self.stream) < tuning.FOCUS_SHARE
                 near = focus if is_focused else focus[:0]
                 subtree = tree.pick(near, tuning.CLIMB_CHANCE, self.stream)
                 if subtree != NO_NODE and work < tuning.WORK_A_MOVE * moves:
-                    work += self.move(subtree, trust, habit, stray)
+                    work += self.move(subtree, trust)
             tree.store(trees, t)
 
     @kernel
-    def move(self, subtree: int, trust: float, habit: int, stray: float) -> int:
+    def move(self, subtree: int, trust: float) -> int:
         """Prune and regraft one subtree. Returns the work that it took."""
         tree, features = self.tree, self.prior.features
         old = tree.prune(subtree)
-        if trust:
-            node, joins = old
-            features.shift(tree, node if joins else i64(tree.parent[node]), subtree, -1.0)
+        features.after_prune(tree, subtree, old)
 
         top, beside_top = self.allowed.find(subtree)
         reached = self.spots.list_costs(subtree, top, beside_top, trust)
         new = self.spots.draw(reached, self.stream)
-        if habit != IGNORE_CHOICES and new != old:
-            affected = self.likelihood.find_affected(subtree, old, new)
-            if affected:
-                odds = self.likelihood.odds(affected, old, new, habit, stray)
-                new = old if odds < streams.uniform(self.stream) else new
+        if new != old and not self.likelihood.accepts(subtree, old, new, self.stream):
+            new = old
 
         tree.graft(subtree, new[0], new[1])
-        if trust:
-            parent = i64(tree.parent[subtree])
-            features.gather(tree, parent)
-            features.shift(tree, i64(tree.parent[parent]), subtree, 1.0)
+        features.after_graft(tree, subtree)
         leaves: int = i64(tree.size[subtree])
         return reached * (WORK_WITH_FEATURES if trust else 1) + WORK_A_PRUNED_LEAF * leaves

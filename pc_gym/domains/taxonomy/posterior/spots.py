@@ -39,7 +39,7 @@ class SpotCosts(Part):
         """Fill in the costs at and under `top`. Counts the nodes."""
         tree, prior, moving = self.tree, self.prior, i64(self.tree.size[subtree])
         self.nodes[0], self.path_cost[0] = top, 0.0
-        self.measure(subtree, top, trust)
+        self.measure(subtree, top)
         i, count = 0, 1
         while i < count:
             node = self.nodes[i]
@@ -57,7 +57,7 @@ class SpotCosts(Part):
         """Find the cost of joining a node, and list its children. Returns the new count."""
         tree, prior, node = self.tree, self.prior, self.nodes[i]
         size, moving, splits = i64(tree.size[node]), i64(tree.size[subtree]), tree.degree[node] - 1
-        distances, pairs = self.between_children(node, trust)
+        distances, pairs = prior.features.between_children(tree, node)
         without_node = self.path_cost[i] - splits * prior.split_cost(size, distances, pairs, trust)
 
         # As a further child, the subtree is apart from every leaf of the node.
@@ -71,7 +71,7 @@ class SpotCosts(Part):
         child = i64(tree.child[node])
         while child != NO_NODE:
             if self.allowed.can_reach(child):
-                self.measure(subtree, child, trust)
+                self.measure(subtree, child)
                 others = distances - self.distances[child]
                 other_pairs = pairs - moving * i64(tree.size[child])
                 passing = splits * prior.split_cost(size + moving, others, other_pairs, trust)
@@ -81,23 +81,9 @@ class SpotCosts(Part):
         return count
 
     @kernel
-    def measure(self, subtree: int, node: int, trust: float) -> None:
-        if trust:
-            moving, size = i64(self.tree.size[subtree]), i64(self.tree.size[node])
-            self.distances[node] = self.prior.features.distances(subtree, moving, node, size)
-
-    @kernel
-    def between_children(self, node: int, trust: float) -> tuple[float, float]:
-        """The summed distances and the number of the pairs of leaves that a node parts."""
-        tree, within = self.tree, self.prior.features.within
-        distances, pairs = within[node], tree.size[node] * (tree.size[node] / 2)
-        if trust:
-            child = tree.child[node]
-            while child != NO_NODE:
-                distances -= within[child]
-                pairs -= tree.size[child] * (tree.size[child] / 2)
-                child = tree.sibling[child]
-        return distances, pairs
+    def measure(self, subtree: int, node: int) -> None:
+        moving, size = i64(self.tree.size[subtree]), i64(self.tree.size[node])
+        self.distances[node] = self.prior.features.distances(subtree, moving, node, size)
 
     @kernel
     def draw(self, count: int, stream: Array) -> Spot:

@@ -1,0 +1,120 @@
+"""The reply model, and what is computed from it, against the definitions."""
+
+import math
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+import pytest
+from helpers import make, random_steps, random_tree
+from scipy import stats
+
+from pc_gym.domains.scores import CommitteeVotes
+from pc_gym.domains.taxonomy import tuning
+from pc_gym.domains.taxonomy.posterior.calibration import Calibration
+from pc_gym.domains.taxonomy.posterior.prior import Prior
+from pc_gym.domains.taxonomy.query_shape import shape_of
+from pc_gym.experts import habit as habits
+from pc_gym.experts.exchange import correction
+
+
+def replies(answers, glare, shown, habit):
+    """The chance of each (component, answer), or of None for an acceptance."""
+    wrong = [j for j in range(len(shown)) if answers[j] != shown[j]]
+    best = [j for j in wrong if habit * glare[j] == max(habit * glare[wrong])]
+    return {(j, answers[j]): 1 / len(best) for j in best} or {None: 1.0}
+
+
+def random_votes(rng, habit, components=4, members=30):
+    votes, shown = CommitteeVotes(components, 4, members), rng.integers(4, size=components)
+    differs = rng.random((components, members)) < 0.4
+    votes.model.answers[:] = np.where(differs, rng.integers(4, size=differs.shape), shown[:, None])
+    votes.model.glare[:] = rng.integers(3, size=differs.shape)
+    votes.habit.evidence[:] = np.arange(-1, 2) == habit
+    return votes, shown.astype(np.int32)
+
+
+def each_member(votes, shown, habit):
+    columns = zip(votes.model.answers.T, votes.model.glare.T, strict=True)
+    return [replies(answers, glare, shown, habit) for answers, glare in columns]
+
+
+@pytest.mark.parametrize("habit", [-1, 0, 1])
+def test_the_scores_are_their_definitions(habit):
+    rng, scores = np.random.default_rng(0), np.zeros(4, np.float32)
+    for _ in range(40):
+        votes, shown = random_votes(rng, habit)
+        votes.score(shown, scores)
+        given_target = each_member(votes, shown, habit)
+        overall = sum(map(Counter, given_target), Counter())
+        noise = np.mean([stats.entropy(list(chances.values())) for chances in given_target])
+        information = stats.entropy(list(overall.values())) - noise
+        answers = votes.model.answers
+        disagreement = (answers[:, None] != answers[:, :, None]).mean(axis=(1, 2))
+        expected = (
+            disagreement.mean(),
+            disagreement.max(),
+            information / math.log(13),
+            1 - overall[None] / 30,
+        )
+        assert scores == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_habit_is_weighed_by_bayes_rule():
+    rng = np.random.default_rng(1)
+    for _ in range(40):
+        votes, shown = random_votes(rng, 0)
+        reply = 2, (shown[2] + 1) % 4
+        support = {
+            h: sum(c.get(reply, 0) for c in each_member(votes, shown, h)) for h in (-1, 0, 1)
+        }
+        stray = habits.JUDGING_STRAY
+        likelihood = [
+            habits.UNFORESEEN + (1 - stray) * support[h] + stray * support[0] for h in support
+        ]
+        expected = votes.habit.evidence + np.log(likelihood)
+        votes.habit.learn(votes.model, shown, correction(4, *reply))
+        assert votes.habit.evidence == pytest.approx(expected - expected.max(), abs=1e-5)
+
+
+@pytest.mark.parametrize(("expert", "habit"), [("glaring", 1), ("subtle", -1), ("random", 0)])
+def test_the_habit_is_found_when_the_target_is_known(expert, habit):
+    rng, estimate = np.random.default_rng(2), habits.HabitEstimate()
+    for _ in range(200):
+        votes, shown = random_votes(rng, habit, components=8, members=1)
+        (chances,) = each_member(votes, shown, habit)
+        if reply := list(chances)[rng.integers(len(chances))]:
+            estimate.learn(votes.model, shown, correction(8, *reply))
+    assert estimate.likeliest() == habit and estimate.stray() < 0.05
+
+
+def test_the_prior_moves_by_the_surprise_and_so_rests_where_forecasts_are_right():
+    rng, query = np.random.default_rng(3), np.arange(4, dtype=np.int16)
+    for _ in range(10):
+        (votes, shown), points = random_votes(rng, 1), rng.normal(size=(4, 3))
+        merit = np.full((4, 4), 1 / 3)
+        for j, triplet in enumerate(combinations(points, 3)):
+            distances = [np.linalg.norm(a - b) for a, b in combinations(triplet, 2)]
+            merit[j, :3] = np.equal(distances, min(distances))
+        forecast, steps, rises = sum(map(Counter, each_member(votes, shown, 1)), Counter()), [], []
+        for reply in forecast:
+            prior, (j, answer) = Prior(points, 1.0, 1.0), reply or (0, shown[0])
+            revealed = correction(4, j, answer) if reply else shown
+            Calibration(prior, shape_of(4), votes).learn(query, shown, revealed)
+            steps.append([prior.log_fan[0], prior.log_trust[0]])
+            rises.append(
+                [int(answer == 3) - int(shown[j] == 3), merit[j, answer] - merit[j, shown[j]]]
+            )
+        surprises = rises - np.average(rises, axis=0, weights=list(forecast.values()))
+        gain = 1 / math.sqrt(1 + 1 / tuning.TRUST_SETTLING)
+        assert steps == pytest.approx(surprises * [1, gain], abs=1e-5)
+
+
+def test_the_prior_tells_flat_trees_from_binary_ones():
+    def fan(most_children):
+        tree = random_tree(40, np.random.default_rng(0), most_children)
+        env = make("taxonomy", tree=tree, stop="never").unwrapped
+        list(random_steps(env, 0, 60, [5]))
+        return math.exp(env.game.learner.beliefs.each[0].committee.prior.log_fan[0])
+
+    assert fan(2) < tuning.START_FAN < 1 < fan(9)
