@@ -1,7 +1,8 @@
 """Counter-based random numbers.
 
-Each episode has a key, and each use of chance has its own stream derived from that key, so
-that drawing more of one thing never shifts another. Keys are non-negative 63-bit integers.
+In each episode the expert has one key and the learner another. Each use of chance has its own
+stream derived from one of them, so that drawing more of one thing never shifts another. Keys are
+non-negative 63-bit integers.
 """
 
 import numpy as np
@@ -9,8 +10,8 @@ import numpy as np
 from pc_gym.jit import i64, kernel
 from pc_gym.protocol import Array
 
-TARGET, START, BLIND_DRAWS, CANDIDATES, EXPERT, REPAIRS, COMMITTEE, ERROR_SAMPLE = range(8)
-MORE_SAMPLES = 8
+TARGET, EXPERT, ERROR_SAMPLE, MORE_SAMPLES = 0, 4, 7, 8  # from the expert's key
+START, BLIND_DRAWS, CANDIDATES, REPAIRS, COMMITTEE = 1, 2, 3, 5, 6  # from the learner's
 
 
 @kernel

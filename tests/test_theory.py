@@ -69,8 +69,8 @@ def test_reproduce_passes(tmp_path):
     assert page.count("data:image/svg") == 7 and "http" not in page
 
 
-def failures(experiment):
-    return [claim.name for claim in experiment(Lab(effort=0.03)).claims if not claim.holds]
+def failures(experiment, effort=0.03):
+    return [claim.name for claim in experiment(Lab(effort=effort)).claims if not claim.holds]
 
 
 def test_a_learner_that_ignores_feedback_fails(monkeypatch):
@@ -94,7 +94,7 @@ def test_an_expert_that_reveals_every_component_fails(monkeypatch):
     broken = failures(thresholds.next_threshold)
     assert "c = 4, largest: expected step" in broken
     assert not any("smallest" in name for name in broken)  # that expert told all already
-    assert len(failures(thresholds.lower_bounds)) >= 12
+    assert len(failures(thresholds.lower_bounds, 0.1)) >= 12
 
 
 def test_a_wrong_weight_rule_fails_and_the_command_says_so(monkeypatch):

@@ -22,8 +22,9 @@ class Referee(Part):
     max_rounds: int
     stop_when_good: bool
     restart: bool  # an episode that ends starts again in the next step
-    key: Array
-    episode: Array  # its number since the key was drawn
+    expert_key: Array  # drawn apart, so that nothing the learner holds can rebuild a target
+    learner_key: Array
+    episode: Array  # its number since the keys were drawn
     error: Array
     component_error: Array
     bounded: Array  # whichever of the two errors ε bounds
@@ -39,22 +40,25 @@ class Referee(Part):
         self.counters, self.certificate = learner.counters, learner.certificate
         self.goal, self.max_rounds = settings.epsilon * TOLERANCE, settings.max_rounds
         self.stop_when_good, self.restart = settings.stop == "oracle", restart
-        self.key, self.episode = aligned((2, episodes), np.int64)
+        self.expert_key, self.learner_key, self.episode = aligned((3, episodes), np.int64)
         self.error, self.component_error, self.reward = aligned((3, episodes), float)
         self.bounded = self.error if settings.error == "query" else self.component_error
         self.playing, self.starting, self.moved = aligned((3, episodes), bool)
         self.success, self.terminated, self.truncated = aligned((3, episodes), bool)
 
     def seed(self, e: int, rng: np.random.Generator) -> None:
-        """Draw the key from which all later episodes in place `e` derive."""
-        self.key[e], self.episode[e] = rng.integers(2**63), 0
+        """Draw the keys from which all later episodes in place `e` derive."""
+        self.expert_key[e], self.learner_key[e] = rng.integers(2**63, size=2)
+        self.episode[e] = 0
 
     @kernel
     def next_keys(self, e: int) -> tuple[int, int]:
         """The expert's key and the learner's for a new episode."""
         self.episode[e] += 1
-        key = streams.derive(self.key[e], self.episode[e])
-        return key, key
+        episode = self.episode[e]
+        return streams.derive(self.expert_key[e], episode), streams.derive(
+            self.learner_key[e], episode
+        )
 
     @kernel
     def judge(self) -> Outcome:

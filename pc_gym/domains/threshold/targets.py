@@ -13,10 +13,9 @@ from pc_gym.jit import Part, aligned, kernel, select
 from pc_gym.protocol import Array
 
 # The usual experts go by a point's distance from the target, and these two by its position.
-EXPERTS = HABITS | {"random": GLARING, "largest": GLARING, "smallest": SUBTLE}
+EXPERTS = HABITS | {"largest": GLARING, "smallest": SUBTLE}
 FIRST_BY_POSITION = len(HABITS)
 UNSET = -1.0
-RANDOM_KIND = list(EXPERTS).index("random")  # it goes by a random glare
 
 
 class ThresholdSource(TargetSource):
@@ -35,21 +34,18 @@ class ThresholdTargets(Part):
     pinned: Array  # the next episode's; UNSET for none
     threshold: Array
     rounded: Array  # the same in the points' precision
-    position: Array  # in the random expert's stream
 
     def __init__(self, beliefs: Intervals, fixed: float, episodes: int) -> None:
         self.beliefs, self.fixed = beliefs, fixed
         self.pinned = np.full(episodes, UNSET)
         self.threshold = aligned((episodes,), float)
         self.rounded = aligned((episodes,), beliefs.mu.dtype)
-        self.position = aligned((episodes,), np.int64)
 
     @kernel
     def begin(self, e: int, key: int) -> None:
         given = self.fixed if self.pinned[e] == UNSET else self.pinned[e]
         drawn = streams.unit(streams.derive(key, streams.TARGET))
         self.threshold[e], self.pinned[e] = drawn if given == UNSET else given, UNSET
-        self.position[e] = streams.derive(key, streams.EXPERT)
 
     @kernel
     def answer(self, kind: Array, playing: Array, model: ReplyModel) -> None:
@@ -61,11 +57,6 @@ class ThresholdTargets(Part):
                 x = points[j, e]
                 model.answers[j, e] = x > target[e]
                 model.glare[j, e] = select((x > target[e]) | (kind[e] >= FIRST_BY_POSITION), x, -x)
-        if kind[0] == RANDOM_KIND:
-            for j in range(len(points)):
-                for e in range(len(playing)):
-                    self.position[e] += playing[e]
-                    model.glare[j, e] = streams.unit(self.position[e])
 
     @kernel
     def measure(self, changed: Array, error: Array, component_error: Array) -> None:
