@@ -53,7 +53,7 @@ def test_long_commands_parse(code):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = (page.parent / path if path else page).read_text("utf-8")
+        target = (page.parent / path if path else page).read_text("utf-8", "replace")
         assert not anchor or anchor in [
             h.lower().replace(" ", "-") for h in re.findall(r"(?m)^#+ (.+)", target)
         ]

@@ -66,7 +66,8 @@ def test_no_number_that_they_hold_rebuilds_a_random_target(domain):
     numbers = {x for x in held if type(x) is int}
     for array in (x for x in held if isinstance(x, np.ndarray) and x.dtype == np.int64):
         numbers |= set(array.ravel().tolist())
-    keys, target, referee = {x for x in numbers if x > 2**40}, env.target, env.game.referee
+    keys = {x for x in numbers if x > 2**50}  # smaller numbers are counts and addresses
+    target, referee = env.target, env.game.referee
 
     def rebuilds(key):
         env.game.targets.begin(0, key)
