@@ -8,8 +8,9 @@ import numpy as np
 
 from pc_gym.checks import one_of
 from pc_gym.domains.interface import Settings
-from pc_gym.protocol import INFO, Array, Round
-from pc_gym.round import rendering
+from pc_gym.experts.estimate import Rates
+from pc_gym.protocol import INFO, Array, Doubt, Round
+from pc_gym.round import doubts, rendering
 from pc_gym.round.game import Game
 from pc_gym.round.observation import Layout, action_count
 from pc_gym.round.options import make_setup
@@ -98,3 +99,11 @@ class PartialCorrectionEnv(TaskDescription):
     def last_round(self) -> Round | None:
         """The latest query, the answers shown and the correction; None before the first round."""
         return self.game.last_round(0)
+
+    def doubtful_replies(self) -> list[Doubt]:
+        """A tolerant learner's past replies, starting with the likeliest to be a mistake."""
+        return doubts.doubtful_replies(self.settings, self.game.learner.beliefs, 0)
+
+    def expert_estimate(self) -> Rates:
+        """What a tolerant learner believes of the expert's rates and habit."""
+        return doubts.expert_estimate(self.settings, self.game.learner.beliefs, 0)

@@ -46,10 +46,26 @@ def action(slot: int, update: int) -> int:
     return UPDATES * slot + int(Update(update))
 
 
-class Round(NamedTuple):
-    """One exchange. `component` and `answer` are None when the expert accepted."""
-
+class _Round(NamedTuple):
     query: Any
     shown: Array
     component: Any
     answer: int | None
+
+
+class Round(_Round):
+    """One exchange. `component` and `answer` are None when the expert accepted.
+
+    It unpacks to those four fields, and has two further attributes.
+    """
+
+    corrections: tuple[tuple[Any, int], ...] = ()  # every (component, answer); the first is above
+    is_wrong: bool | None = None  # whether the reply was a mistake; None if the target is not known
+
+
+class Doubt(NamedTuple):
+    """A past reply, and the chance that it was a mistake."""
+
+    chance: float
+    number: int  # of its round, from 1
+    round: Round

@@ -11,6 +11,7 @@ from pc_gym.jit import i64, kernel
 from pc_gym.protocol import Array
 
 TARGET, EXPERT, ERROR_SAMPLE, MORE_SAMPLES = 0, 4, 7, 8  # from the expert's key
+EXPERT_DRAW, ERRORS = 9, 10
 START, BLIND_DRAWS, CANDIDATES, REPAIRS, COMMITTEE = 1, 2, 3, 5, 6  # from the learner's
 
 

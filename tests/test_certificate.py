@@ -76,3 +76,43 @@ def test_a_tiny_delta_does_not_overflow():
     env.reset(seed=0)
     draws = next(t for t in range(1, 2000) if env.step(0)[2])
     assert draws == math.ceil(1 + 307 * math.log2(10))
+
+
+@pytest.mark.parametrize(
+    "expert",
+    [
+        {"miss": 0.3},
+        {"miss": 0.1, "slip": 0.05},
+        {"miss": 0.2, "slip": 0.02, "noise": "close"},
+        {"miss": 0.25, "miss_bound": 0.25, "corrections": "all"},
+    ],
+)
+@pytest.mark.parametrize("cheat", ["retry", "ask in between"])
+def test_cheats_stay_within_delta_when_the_expert_errs(expert, cheat):
+    episodes, epsilon, delta = 1500, 0.2, 0.2
+    target = (1 - epsilon * 1.0001) ** (1 / 4)
+    options = {"epsilon": epsilon, "delta": delta, "target": target, "max_rounds": 10**6, **expert}
+    env = gym.make_vec("PartialCorrection-v0", episodes, stop="never", candidates=1, **options)
+    _, info = env.reset(seed=0)
+    for t in range(300):
+        interrupts = ~info["accepted"] & (cheat != "retry") & (t % 2 == 0)
+        _, _, _, _, info = env.step(3 * interrupts)
+    assert not info["is_success"].any()
+    false = int(info["certified"].sum())
+    assert stats.binomtest(false, episodes, delta, alternative="greater").pvalue > 0.01
+    assert false > 0
+
+
+def test_a_corrected_draw_is_shown_again_and_a_right_hypothesis_outlasts_slips():
+    env, repeats = make(target=1.0, slip=0.2, miss=0.1, epsilon=0.05, stop="certified"), 0
+    for seed in range(10):
+        env.reset(seed=seed)
+        before, terminated = None, False
+        while not terminated:
+            observation, _, terminated, truncated, _ = env.step(0)
+            last = env.unwrapped.last_round
+            assert not truncated and (before is None or (last.query == before).all())
+            is_running = observation["progress"][SHARE] > 0
+            before = last.query if last.component is not None and is_running else None
+            repeats += before is not None
+    assert repeats > 100

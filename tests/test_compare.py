@@ -184,10 +184,11 @@ def test_the_suite_takes_a_users_agent(tmp_path):
         cwd=tmp_path,
     )
     tasks = json.loads(done.stdout)["tasks"]
-    assert len(tasks) == 11 and all(
+    assert len(tasks) == 14 and all(
         len(task["agents"]["mine:Agent"]["rounds"]) == 2 for task in tasks.values()
     )
-    assert {task["task"]["expert"] for task in tasks.values()} == {"glaring", "subtle", "random"}
+    assert tasks["tree-32-subtle"]["task"]["expert"] == "subtle"
+    assert tasks["tree-32-noisy"]["task"]["miss"] == 0.1
     assert "unresolved-64" in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 

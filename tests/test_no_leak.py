@@ -61,12 +61,18 @@ def test_nothing_that_they_hold_leads_to_a_given_target(domain, option, values):
 
 
 @pytest.mark.parametrize("domain", ["threshold", "finite", "taxonomy", Ranking()])
-def test_no_number_that_they_hold_rebuilds_a_random_target(domain):
-    env, held = seen_by_learner_and_agent(domain=domain)
+@pytest.mark.parametrize("tolerant", [False, True])
+def test_no_number_that_they_hold_rebuilds_a_random_target(domain, tolerant):
+    options = {}
+    if domain == "finite":  # so many rows that no key hits the target by luck
+        options["answers"] = np.random.default_rng(0).integers(2, size=(200_000, 4, 2))
+    env, held = seen_by_learner_and_agent(domain=domain, tolerant=tolerant, **options)
     numbers = {x for x in held if type(x) is int}
     for array in (x for x in held if isinstance(x, np.ndarray) and x.dtype == np.int64):
         numbers |= set(array.ravel().tolist())
-    keys = {x for x in numbers if x > 2**50}  # smaller numbers are counts and addresses
+    # Addresses differ between runs, so one of them could pick the right row by luck.
+    keys = {x for x in numbers if domain != "finite" or x > 2**50}
+    keys = {x for x in keys if 0 <= x < 2**63}
     target, referee = env.target, env.game.referee
 
     def rebuilds(key):
@@ -99,3 +105,10 @@ def test_a_learner_that_starts_at_the_target_is_caught(monkeypatch):
     monkeypatch.setattr(TreeBelief, "__init__", lambda *given: begin(*given, next(leaked)))
     with pytest.raises(AssertionError):
         test_the_learner_starts_the_same_whatever_the_target(*FIXED[2])
+
+
+@pytest.mark.parametrize("domain", ["threshold", "finite", "taxonomy"])
+def test_they_are_not_told_the_experts_rates(domain):
+    _, held = seen_by_learner_and_agent(domain=domain, slip=0.0123, miss=0.0456)
+    numbers = [np.ravel(x) for x in held if isinstance(x, float | np.ndarray)]
+    assert not any(np.isin([0.0123, 0.0456], x).any() for x in numbers if x.dtype.kind == "f")

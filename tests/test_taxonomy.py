@@ -25,12 +25,14 @@ from scipy.cluster import hierarchy
 import pc_agents
 import pc_gym
 from pc_gym import Tree
+from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.constraints.compaction import drop_implied
 from pc_gym.domains.taxonomy.constraints.feedback import Feedback
 from pc_gym.domains.taxonomy.constraints.repair import Repairer
 from pc_gym.domains.taxonomy.constraints.triplets import Triplets
 from pc_gym.domains.taxonomy.features.linkage import average_linkage
 from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood
 from pc_gym.domains.taxonomy.posterior.prior import Prior
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.experts.exchange import correction
@@ -187,6 +189,14 @@ def test_rounds_that_teach_nothing_cost_no_memory():
     assert env.hypothesis == tree and sizes[2] < 1.01 * sizes[1]
 
 
+def prior_weight(tree, fan):
+    weight = 1.0
+    for first, size in tree.groups():
+        splits = tree.height[first : first + size - 1].tolist().count(size)
+        weight *= fan ** (splits - 1) * math.factorial(splits - 1) / (size - 1) ** (0.8 * splits)
+    return weight
+
+
 @pytest.mark.parametrize("expert", ["glaring", "subtle", "random"])
 def test_the_committee_samples_the_exact_posterior(expert):
     """On five items: prior × consistency × the chance of the expert's choice, for all 236 trees."""
@@ -203,16 +213,14 @@ def test_the_committee_samples_the_exact_posterior(expert):
             merit = np.array([habit * tree.group(three)[1] for three in combinations(names, 3)])
             best = wrong & (merit == merit[wrong].max())
             expected[t] = (1 - slip) * best[j] / best.sum() + slip / wrong.sum()
-            for first, size in tree.groups():
-                splits = tree.height[first : first + size - 1].tolist().count(size)
-                expected[t] *= (
-                    fan ** (splits - 1) * math.factorial(splits - 1) / (size - 1) ** (0.8 * splits)
-                )
+            expected[t] *= prior_weight(tree, fan)
     feedback, committee = Feedback(5, 5), Forest(5, 6000, 5)
     feedback.record(np.arange(5, dtype=np.int16), shown, correction(10, j, answer))
     for member in range(6000):
         committee.set_tree(member, trees[expected.argmax()].order, trees[expected.argmax()].height)
-    sampler = Sampler(Prior(np.zeros((5, 0)), fan, 1), feedback, np.array([1]), estimate)
+    allowed = AllowedSpots(feedback.triplets.rows)
+    choices = ChoiceLikelihood(allowed.tree, feedback, estimate)
+    sampler = Sampler(Prior(np.zeros((5, 0)), fan, 1), allowed, np.array([1]), choices)
     sampler.gibbs_sweep(committee, np.arange(2, dtype=np.int16), 150)
     counts = Counter(committee.tree(member, names) for member in range(6000))
     seen, possible = np.array([counts[tree] for tree in trees]), expected > 0

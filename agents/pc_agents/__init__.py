@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pc_agents.agent import Agent
-    from pc_agents.choosers import SQBC, Designer, InfoGain, QueryChooser, TreeVariance
+    from pc_agents.choosers import (
+        SQBC,
+        Designer,
+        InfoGain,
+        PublishedSQBC,
+        QueryChooser,
+        TreeVariance,
+    )
     from pc_agents.evaluation.comparison import compare
     from pc_agents.evaluation.loading import load
     from pc_agents.evaluation.results import Comparison
@@ -33,6 +40,7 @@ __all__ = [
     "Designer",
     "InfoGain",
     "NativeVecEnv",
+    "PublishedSQBC",
     "QueryChooser",
     "StickWithIt",
     "Teaching",
@@ -47,7 +55,7 @@ __all__ = [
 
 _HOMES = {
     "agent": ["Agent"],
-    "choosers": ["SQBC", "Designer", "InfoGain", "QueryChooser", "TreeVariance"],
+    "choosers": ["SQBC", "Designer", "InfoGain", "PublishedSQBC", "QueryChooser", "TreeVariance"],
     "evaluation.comparison": ["compare"],
     "evaluation.loading": ["load"],
     "paper": ["CentralLearner", "ConsistentLearner", "StickWithIt"],

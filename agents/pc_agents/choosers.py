@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pc_agents.agent import Agent, Observations, progress, scores
+from pc_gym.domains.interface import Settings
 from pc_gym.protocol import BLIND, UPDATES, Array, Update, action
 from pc_gym.trees.triplets import edge_counts
 
@@ -15,10 +16,14 @@ LOW_ERROR = 0.1  # of ε, at which to begin a trial; more begins sooner and fail
 
 
 def certify_when_sure(
-    observations: Observations, actions: Array, trying: Array, epsilon: float
+    observations: Observations, actions: Array, trying: Array, settings: Settings
 ) -> Array:
-    """Draw blind from when the estimated error is low until one is corrected."""
-    sure = progress(observations, "estimated_error") <= LOW_ERROR * epsilon
+    """Draw blind from when the estimated error is low until the trial fails."""
+    sure = progress(observations, "estimated_error") <= LOW_ERROR * settings.epsilon
+    if settings.tolerant:
+        # One correction may be a slip, so the hypothesis is held while the draw is shown again.
+        trying[:] = np.where(trying, progress(observations, "certificate") > 0, sure)
+        return np.where(trying, action(BLIND, Update.HOLD), actions)
     trying[:] = np.where(trying, progress(observations, "accepted") > 0, sure)
     return np.where(trying, action(BLIND, Update.REPAIR), actions)
 
@@ -41,7 +46,7 @@ class QueryChooser(Agent):
         actions: Array = UPDATES * (np.asarray(self.choose(observations)) + 1) + Update.CENTRAL
         if self.settings.stop != "certified":
             return actions
-        return certify_when_sure(observations, actions, counters[:, 0], self.settings.epsilon)
+        return certify_when_sure(observations, actions, counters[:, 0], self.settings)
 
 
 class InfoGain(QueryChooser):
@@ -71,6 +76,15 @@ class SQBC(QueryChooser):
     def choose(self, observations: Observations) -> Array:
         totals = (scores(observations, "mean_disagreement") + 1e-30).cumsum(axis=1, dtype=float)
         return np.asarray((totals < _coin(observations)[:, None] * totals[:, -1:]).sum(axis=1))
+
+
+class PublishedSQBC(SQBC):
+    """The same with its published update, which weighs a hypothesis by exp(−β·loss).
+
+    The loss is the number of revealed answers that the hypothesis gets wrong.
+    """
+
+    options: Mapping[str, Any] = MappingProxyType({"tolerant": True, "beta": "tuned"})
 
 
 def _coin(observations: Observations) -> Array:

@@ -2,28 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from pc_gym.domains.interface import Settings
-from pc_gym.domains.scores import CommitteeVotes
+from pc_gym.domains.weighted_scores import make_votes
 from pc_gym.protocol import Array
-
-
-class Told(NamedTuple):
-    """A reply, with its query as users see it."""
-
-    query: Any
-    shown: Array
-    revealed: Array
 
 
 class Belief(ABC):
     """The feedback, the hypothesis and the committee. Queries are in the domain's own form."""
 
     def __init__(self, settings: Settings) -> None:
-        domain = settings.domain
         self.settings = settings
-        self.votes = CommitteeVotes(domain.components, domain.answer_count, settings.committee_size)
+        self.votes = make_votes(settings, settings.committee_size)
         self.contradicted = False
         self.committee_is_current = False
 
@@ -98,7 +89,8 @@ class Belief(ABC):
     def calibrate(self, query: Any, shown: Array, revealed: Array) -> None:
         """Learn from how a reply differed from the current committee's forecast."""
         self.vote(query)
-        self.votes.habit.learn(self.votes.model, shown, revealed)
+        if self.settings.corrections == 1 and not self.settings.tolerant:
+            self.votes.habit.learn(self.votes.model, shown, revealed)
 
     def refresh_committee(self) -> None:
         if not self.committee_is_current:

@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from pc_gym.domains import pictures
+from pc_gym.experts.estimate import Rates
 from pc_gym.experts.exchange import Exchange
 from pc_gym.experts.reply_model import HABITS, ReplyModel
 from pc_gym.protocol import Array, Round
@@ -43,6 +44,9 @@ class Settings:
     repair: Any = None
     central: Any = None
     observe_committee: bool = False
+    corrections: int = 1  # the most that a reply makes
+    tolerant: bool = False
+    beta: float | None = None
 
     @cached_property
     def ell(self) -> float:
@@ -60,6 +64,14 @@ class Settings:
     def queries_for_mistakes(self, mistakes: int) -> int:
         """How many random queries show that many mistakes, at an error of ε."""
         return math.ceil(mistakes / (self.epsilon or self.domain.default_epsilon))
+
+
+class Told(NamedTuple):
+    """A reply, with its query as users see it."""
+
+    query: Any
+    shown: Array
+    revealed: Array
 
 
 class Beliefs(Protocol):
@@ -110,6 +122,14 @@ class Beliefs(Protocol):
     def offer(self, e: int, queries: Sequence[Any]) -> None:
         """Take a user's candidates."""
 
+    # Only a tolerant learner has these.
+
+    def expert_rates(self, e: int) -> Rates:
+        """What it believes of the expert."""
+
+    def doubts(self, e: int) -> list[tuple[int, Told, float]]:
+        """Each past reply, with its round and the chance that it was a mistake."""
+
 
 class Targets(Protocol):
     """Each episode's target. They may look at the beliefs, never the reverse."""
@@ -119,6 +139,9 @@ class Targets(Protocol):
 
     def answer(self, kind: Array, playing: Array, model: ReplyModel) -> None:
         """Write the answers on the query just asked, and their glare for that kind of expert."""
+
+    def find_close_calls(self, playing: Array, closeness: Array, plausible: Array) -> None:
+        """After `answer`: how close a call each component is, and its likeliest wrong answer."""
 
     def measure(self, changed: Array, error: Array, component_error: Array) -> None:
         """Write err and err_c of the hypotheses that changed."""
@@ -151,6 +174,7 @@ class BaseDomain(ABC):
     smallest_epsilon = 0.001
     has_exact_recovery = False
     components_are_triplets = False
+    tuned_beta = 4.5  # for the update exp(−β·loss)
     habits: Mapping[str, int] = HABITS  # the experts' names
 
     @abstractmethod

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from pc_gym.domains.committee import Belief
-from pc_gym.domains.interface import Settings
+from pc_gym.domains.interface import Settings, Told
+from pc_gym.experts.estimate import Rates
 from pc_gym.experts.exchange import Exchange
 from pc_gym.protocol import BLIND, SCORES, Array
 
@@ -24,7 +25,7 @@ def places(mask: Array) -> list[int]:
 def looped_bytes(settings: Settings) -> int:
     """About how much memory an episode holds, besides what is particular to its domain."""
     domain, members = settings.domain, settings.committee_size
-    votes = (domain.components + 1) * (12 * members + 8 * domain.answer_count)
+    votes = (domain.components + 1) * (16 * members + 8 * domain.answer_count)
     answers = domain.components * (1 + members * settings.observe_committee)
     encoded = domain.hypothesis_size + settings.candidates * (domain.query_size + answers + 4)
     return PYTHON_BYTES + votes + 4 * encoded
@@ -152,3 +153,12 @@ class LoopedBeliefs:
     def offer(self, e: int, queries: Sequence[Any]) -> None:
         self.each[e].refresh_committee()
         self._set_candidates(e, self.each[e].read_queries(queries))
+
+    def expert_rates(self, e: int) -> Rates:
+        self.each[e].refresh_committee()
+        rates: Rates = self.each[e].rates
+        return rates
+
+    def doubts(self, e: int) -> list[tuple[int, Told, float]]:
+        doubts: list[tuple[int, Told, float]] = self.each[e].doubts()
+        return doubts

@@ -22,6 +22,10 @@ class Target(ABC):
         """The answer on each component, and how glaring a mistake there is to that expert."""
 
     @abstractmethod
+    def close_calls(self, query: Any) -> tuple[Array, Array]:
+        """How close a call each component is, from 0 to 1, and its likeliest wrong answer."""
+
+    @abstractmethod
     def errors(self, belief: Any) -> tuple[float, float]:
         """err and err_c of the learner's hypothesis."""
 
@@ -55,6 +59,10 @@ class LoopedTargets:
             query, belief = self.beliefs.asked[e], self.beliefs.each[e]
             expert = self.expert_names[kind.item(e)]
             model.answers[:, e], model.glare[:, e] = self.each[e].answer(query, belief, expert)
+
+    def find_close_calls(self, playing: Array, closeness: Array, plausible: Array) -> None:
+        for e in places(playing):
+            closeness[:, e], plausible[:, e] = self.each[e].close_calls(self.beliefs.asked[e])
 
     def measure(self, changed: Array, error: Array, component_error: Array) -> None:
         for e in places(changed):

@@ -12,26 +12,28 @@ if TYPE_CHECKING:
 
 def describe(last: Round) -> str:
     lines = [f"Query {printable(last.query)}. The hypothesis answers:"]
+    corrections = dict(last.corrections)
     for j, answer in enumerate(last.shown):
         lines.append(f"  component {j}: {printable(answer)}")
-        if j == last.component:
-            lines[-1] += f"   <- corrected to {printable(last.answer)}"
+        if j in corrections:
+            lines[-1] += f"   <- corrected to {printable(corrections[j])}"
     return "\n".join(lines)
 
 
 def draw(last: Round, figure: "Figure") -> None:
-    """A row of the answers shown, with the correction under its component."""
+    """A row of the answers shown, with each correction under its component."""
     axes = figure.add_axes((0.05, 0.1, 0.9, 0.7), xlim=(-0.6, len(last.shown) - 0.4), ylim=(0, 1))
     axes.set_axis_off()
     axes.set_title(f"The hypothesis's answers on query {printable(last.query)}", parse_math=False)
     size = min(20, 260 / len(last.shown))
+    corrections = dict(last.corrections)
     for j, answer in enumerate(last.shown):
-        colour = CORRECTED if j == last.component else SHOWN
+        colour = CORRECTED if j in corrections else SHOWN
         box = {"boxstyle": "round", "facecolor": "white", "edgecolor": colour}
         axes.text(j, 0.85, str(j), ha="center", color=FAINT, size=size / 2)
         style: dict[str, Any] = {"ha": "center", "color": colour, "parse_math": False}
         axes.text(j, 0.65, printable(answer), size=size, bbox=box, **style)
-        if j == last.component:
+        if j in corrections:
             arrow = {"arrowstyle": "->", "color": colour}
-            label = f"should be {printable(last.answer)}"
+            label = f"should be {printable(corrections[j])}"
             axes.annotate(label, (j, 0.57), (j, 0.25), arrowprops=arrow, **style)

@@ -15,26 +15,32 @@ class CommitteeVotes(Part):
     """Each member is a hypothesis that might be the target, and all are equally likely."""
 
     model: ReplyModel  # a column for each member, which the domain fills in
+    most_information: float  # that any reply could give
     habit: HabitEstimate
     forecast: Array  # [component, answer] the chance of each correction
 
     def __init__(self, components: int, answer_count: int, members: int) -> None:
         self.model, self.habit = ReplyModel(components, members), HabitEstimate()
         self.forecast = np.zeros((components, answer_count))
+        self.most_information = float(np.log(1 + components * (answer_count - 1)))
 
     @kernel
     def score(self, shown: Array, out: Array) -> None:
         """Write the four `SCORES`."""
-        components, answer_count = self.forecast.shape
+        components = len(self.forecast)
         total = largest = 0.0
         for j in range(components):
             disagreement = self.disagreement(j)
             total, largest = total + disagreement, max(largest, disagreement)
-        most_information = np.log(1 + components * (answer_count - 1))
-        information = min(self.information(shown) / most_information, 1.0)
+        information = min(self.information(shown) / self.most_information, 1.0)
+        out[0], out[1], out[2] = total / components, largest, information
+        out[3] = self.correction_chance()
+
+    @kernel
+    def correction_chance(self) -> float:
+        """After `information`."""
         members = len(self.model.share)
-        correction_chance = (members - self.count_accepting()) / members
-        out[0], out[1], out[2], out[3] = total / components, largest, information, correction_chance
+        return (members - self.count_accepting()) / members
 
     @kernel
     def disagreement(self, j: int) -> float:

@@ -13,7 +13,8 @@ class Exchange(Part):
 
     A reply is the answers that it reveals. An acceptance reveals all that were shown, and a
     correction reveals one that differs. For example, if (0, 1, 1) was shown, then (0, 1, 1)
-    accepts it and (UNSAID, 0, UNSAID) corrects the second component.
+    accepts it and (UNSAID, 0, UNSAID) corrects the second component. Where several corrections are
+    allowed, a reply that makes fewer also reveals that the other answers shown were right.
     """
 
     shown: Array  # [component, episode] the hypothesis's answers
@@ -39,6 +40,18 @@ def first_corrected(shown: Array, revealed: Array) -> int:
         if revealed[j] != UNSAID and revealed[j] != shown[j]:
             return j
     return NO_COMPONENT
+
+
+@kernel
+def confirm_the_rest(shown: Array, revealed: Array, most_corrections: int) -> None:
+    """Complete a reply, which so far holds only its corrections, if it has room for more."""
+    corrected = 0
+    for answer in revealed:
+        corrected += answer != UNSAID
+    if corrected < most_corrections:
+        for j in range(len(shown)):
+            if revealed[j] == UNSAID:
+                revealed[j] = shown[j]
 
 
 def correction(components: int, component: int, answer: int) -> Array:

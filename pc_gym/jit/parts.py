@@ -30,7 +30,7 @@ class Part:
     NumbaType: ClassVar[type[tables.PartType]]
 
     def __init_subclass__(cls) -> None:
-        cls.field_names = (*cls.field_names, *inspect.get_annotations(cls))
+        cls.field_names = tuple(dict.fromkeys([*cls.field_names, *inspect.get_annotations(cls)]))
         methods = dict(inspect.getmembers(cls, lambda member: isinstance(member, Method)))
         cls.NumbaType = tables.define_type(cls, cls.field_names, methods)
 

@@ -30,11 +30,12 @@ class Certificate(Part):
     needed: Array  # the length of the running trial; 0 when none is running
     passed: Array  # its accepted blind draws
     certified: Array
+    streak: Array  # corrections running of the latest blind draw, which is then shown again
     counts: Array  # whether the latest round counted towards a trial
     lengths: Array  # of the first trials
 
     def __init__(self, epsilon: float, delta: float, episodes: int) -> None:
-        self.trial, self.needed, self.passed = aligned((3, episodes), np.int32)
+        self.trial, self.needed, self.passed, self.streak = aligned((4, episodes), np.int32)
         self.certified, self.counts = aligned((2, episodes), bool)
         self.set_goal(epsilon, delta)
 
@@ -46,7 +47,7 @@ class Certificate(Part):
 
     @kernel
     def begin(self, e: int) -> None:
-        self.trial[e] = self.needed[e] = self.passed[e] = 0
+        self.trial[e] = self.needed[e] = self.passed[e] = self.streak[e] = 0
         self.certified[e] = False
 
     @kernel

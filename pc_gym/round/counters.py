@@ -55,6 +55,8 @@ class Counters(Part):
             self.update[e] = action % np.uint32(UPDATES)
         for e in range(len(actions)):
             self.blind[e] = playing[e] & (self.slot[e] == BLIND)
+        for e in range(len(actions)):  # the certificate may want the last draw again
+            self.blind_seed[e] -= self.blind[e] & (self.certificate.streak[e] > 0)
 
     @kernel
     def count_round(self, accepted: Array, playing: Array) -> None:

@@ -6,9 +6,13 @@ import numpy as np
 
 from pc_gym.checks import refuse_unknown
 from pc_gym.domains.interface import Targets
+from pc_gym.experts.draws import ExpertDraws
+from pc_gym.experts.errors import CloseCalls, Errors, NoErrors
+from pc_gym.experts.exchange import Exchange
+from pc_gym.experts.reply_model import ReplyModel
 from pc_gym.experts.simulated import SimulatedExpert
 from pc_gym.jit import Part, fused, kernel
-from pc_gym.protocol import Array, Round
+from pc_gym.protocol import UNSAID, Array, Round
 from pc_gym.round.hooks import UserRules
 from pc_gym.round.learner import Learner
 from pc_gym.round.memory import check_memory
@@ -24,21 +28,22 @@ class Game(Part):
     learner: Learner
     targets: Targets
     expert: SimulatedExpert | UserExpert
+    close_calls: CloseCalls
     referee: Referee
 
     def __init__(self, setup: Setup, episodes: int, restart: bool = False) -> None:
         settings = setup.settings
         self.settings, self.episodes = settings, episodes
         check_memory(settings, episodes)
-        self.learner = Learner(settings, episodes, keeps_logs=callable(setup.expert))
+        self.expert_options = options = setup.expert
+        draws = ExpertDraws(options, settings.domain.habits, settings.tolerant, episodes)
+        miss_bound = draws.miss_bound if settings.tolerant else None
+        self.learner = Learner(settings, episodes, miss_bound, keeps_logs=options.has_function)
         self.targets = setup.source.targets(settings, self.learner.beliefs, episodes)
-        if callable(setup.expert):
-            rules = cast(UserRules, self.learner.rules)
-            self.expert = UserExpert(setup.expert, rules, self.targets, self.learner.exchange)
-        else:
-            self.expert = SimulatedExpert(
-                setup.expert, settings.domain.habits, self.learner.exchange
-            )
+        self.expert = simulated = _simulated_expert(setup, self.learner.exchange, draws)
+        if options.has_function:
+            self.expert = UserExpert(simulated, cast(UserRules, self.learner.rules), self.targets)
+        self.close_calls = simulated.errors.close_calls
         self.referee = Referee(settings, self.learner, episodes, restart)
         self.layout, self.action_count = self.learner.layout, action_count(settings)
 
@@ -48,7 +53,10 @@ class Game(Part):
         learner, targets, expert, referee = self.learner, self.targets, self.expert, self.referee
         if len(actions):
             learner.ask(actions, referee.playing)
-            targets.answer(expert.kind, referee.playing, expert.model)
+            targets.answer(expert.draws.kind, referee.playing, expert.model)
+            if self.close_calls.are_needed:
+                calls = self.close_calls
+                targets.find_close_calls(referee.playing, calls.closeness, calls.plausible)
             expert.reply(referee.playing)
             learner.tell(referee.playing)
         for e in range(len(referee.starting)):
@@ -64,7 +72,8 @@ class Game(Part):
 
     def configure(self, e: int, options: dict[str, Any]) -> None:
         """Apply the options of `reset` to the next episode in place `e`."""
-        refuse_unknown(options, ["target"], "reset")
+        refuse_unknown(options, ["target", "expert", "slip", "miss"], "reset")
+        self.expert.draws.pin(e, self.expert_options.changed(options, self.settings.domain.habits))
         if options.get("target") is not None:
             self.targets.pin(e, options["target"])
 
@@ -86,7 +95,10 @@ class Game(Part):
         """The latest exchange, or None before the first."""
         if not self.learner.counters.rounds[e]:
             return None
-        return self.learner.latest_reply(e).as_round(self.settings.domain)
+        reply, truth = self.learner.latest_reply(e), self.expert.model.answers[:, e]
+        last = reply.as_round(self.settings.domain)
+        last.is_wrong = bool(((reply.revealed != truth) & (reply.revealed != UNSAID)).any())
+        return last
 
     def checked(self, actions: Any) -> Array:
         """A batch of actions that `step` can trust: kernels check no index."""
@@ -104,6 +116,15 @@ class Game(Part):
             f"action {action!r} must be a whole number from 0 to {self.action_count - 1}: 3 * slot"
             f" + update, with slot from 0 to {self.settings.candidates} and update from 0 to 2"
         )
+
+
+def _simulated_expert(setup: Setup, exchange: Exchange, draws: ExpertDraws) -> SimulatedExpert:
+    settings, model = setup.settings, ReplyModel(*exchange.shown.shape)
+    errors: Errors | NoErrors = NoErrors()
+    if settings.tolerant:  # `reset` may then ask for errors, even if the options do not
+        answers, is_close = settings.domain.answer_count, setup.expert.noise == "close"
+        errors = Errors(exchange, model, answers, settings.corrections, is_close)
+    return SimulatedExpert(exchange, model, draws, errors, settings.corrections)
 
 
 @kernel

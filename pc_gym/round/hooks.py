@@ -8,7 +8,9 @@ import numpy as np
 from pc_gym import streams
 from pc_gym.domains.interface import Beliefs, Settings
 from pc_gym.domains.looped import places
-from pc_gym.protocol import Array, Round
+from pc_gym.experts.estimate import Rates
+from pc_gym.protocol import Array, Doubt, Round
+from pc_gym.round import doubts
 from pc_gym.round.replies import ReplyLog
 
 
@@ -34,6 +36,12 @@ class LearnerView:
     def candidates(self) -> int:
         """How many queries a `proposals` function returns."""
         return self._settings.candidates
+
+    def doubtful_replies(self) -> list[Doubt]:
+        return doubts.doubtful_replies(self._settings, self._beliefs, self._e)
+
+    def expert_estimate(self) -> Rates:
+        return doubts.expert_estimate(self._settings, self._beliefs, self._e)
 
 
 class UserRules:

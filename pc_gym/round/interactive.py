@@ -6,8 +6,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
-from pc_gym.domains.committee import Told
-from pc_gym.domains.interface import Contradiction, Settings
+from pc_gym.domains.interface import Contradiction, Settings, Told
 from pc_gym.domains.looped import LoopedBeliefs
 from pc_gym.protocol import CENTRAL, HOLD, Array, action
 from pc_gym.round.certificate import trial_length

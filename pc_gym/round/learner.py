@@ -11,6 +11,7 @@ from pc_gym.round.counters import Counters
 from pc_gym.round.hooks import UserRules
 from pc_gym.round.observation import Layout
 from pc_gym.round.replies import Reply, ReplyLog
+from pc_gym.round.tolerant_certificate import TolerantCertificate
 
 
 class Learner(Part):
@@ -25,10 +26,20 @@ class Learner(Part):
     layout: Layout
     has_candidates: bool
 
-    def __init__(self, settings: Settings, episodes: int, keeps_logs: bool = False) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        episodes: int,
+        miss_bound: Array | None = None,
+        keeps_logs: bool = False,
+    ) -> None:
+        """A tolerant learner needs `miss_bound`, which only its certificate reads."""
         self.beliefs = settings.domain.beliefs(settings, episodes)
         self.exchange = Exchange(settings.domain.components, episodes)
-        self.certificate = Certificate(settings.epsilon, settings.delta, episodes)
+        if miss_bound is None:
+            self.certificate = Certificate(settings.epsilon, settings.delta, episodes)
+        else:
+            self.certificate = TolerantCertificate(settings.epsilon, settings.delta, miss_bound)
         self.counters = Counters(settings, self.certificate, episodes)
         self.layout, self.has_candidates = Layout(settings), settings.candidates > 0
         self.rules, self.logs = self.beliefs, NoLogs()

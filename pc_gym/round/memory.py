@@ -4,8 +4,8 @@ from pc_gym.domains.interface import Settings
 from pc_gym.round.observation import Layout
 
 MAX_BATCH_BYTES = 2**32
-COUNTER_BYTES = 250  # the counters of one episode
-COMPONENT_BYTES = 20  # the exchange and the expert's reply model
+COUNTER_BYTES = 400  # the counters of one episode
+COMPONENT_BYTES = 28  # the exchange and the expert's reply model
 # For each number of an observation: three float32, since a caller may still hold the last two
 # observations, and the bounds in the batch's space.
 OBSERVATION_BYTES = 3 * 4 + 10

@@ -12,13 +12,14 @@ from pc_gym.domains import registry
 from pc_gym.domains.custom.domain import Domain
 from pc_gym.domains.custom.targets import DrawnTargets
 from pc_gym.domains.interface import BaseDomain, Problem, Settings, TargetSource
+from pc_gym.experts import options as experts
 
 MAX_CANDIDATES = 1024
 MAX_COMMITTEE = 1024
 MAX_ROUNDS = 10**12
 
 LEARNER_OPTIONS = tuple(field.name for field in dataclasses.fields(Settings))
-SHARED = (*LEARNER_OPTIONS, "expert")  # the options that every domain takes
+SHARED = (*LEARNER_OPTIONS, *experts.NAMES)  # the options that every domain takes
 
 
 class Setup(NamedTuple):
@@ -26,7 +27,7 @@ class Setup(NamedTuple):
 
     settings: Settings
     source: TargetSource
-    expert: Any  # a name or a user's function
+    expert: experts.ExpertOptions
 
     @property
     def problem(self) -> Problem:
@@ -34,16 +35,26 @@ class Setup(NamedTuple):
 
     def option(self, name: str) -> Any:
         """The value of one of the `SHARED` options."""
-        return getattr(self.settings if name in LEARNER_OPTIONS else self, name)
+        return (
+            getattr(self.settings, name) if name in LEARNER_OPTIONS else self.expert.as_given(name)
+        )
 
 
 def make_setup(domain: Any = registry.DEFAULT, **options: Any) -> Setup:
     """From the options of `gym.make`."""
     domain, source = _make_problem(domain, options)
-    expert = "glaring" if options.get("expert") is None else options["expert"]
-    if not callable(expert):
-        one_of("expert", expert, domain.habits, "a function f(view, rng)")
-    return Setup(make_settings(domain, **options), source, expert)
+    expert = experts.PERFECT.changed(options, domain.habits)
+    if options.get("tolerant") is None:
+        options["tolerant"] = expert.can_err or options.get("beta") is not None
+    settings = make_settings(domain, **options)
+    if expert.can_err and not settings.tolerant:
+        raise ValueError(
+            "tolerant=False needs an expert who never errs: a learner that obeys every reply would"
+            " be left with no hypothesis. Set slip and miss to 0, or leave out tolerant"
+        )
+    if settings.stop == "certified" and expert.largest_miss(settings.tolerant) == 1:
+        raise ValueError("stop='certified' needs miss below 1, or no acceptance means anything")
+    return Setup(settings, source, expert)
 
 
 def make_settings(domain: BaseDomain, **options: Any) -> Settings:
@@ -56,6 +67,8 @@ def make_settings(domain: BaseDomain, **options: Any) -> Settings:
         epsilon=_check_epsilon(draft),
         delta=number("delta", draft.delta, lambda d: 0 < d < 1, "between 0 and 1"),
         candidates=whole("candidates", draft.candidates, 0, MAX_CANDIDATES),
+        corrections=_check_corrections(draft),
+        beta=_check_beta(draft),
     )
     size = given.get("committee_size", domain.default_committee(checked))
     rounds = given.get("max_rounds", domain.default_max_rounds(checked))
@@ -99,6 +112,25 @@ def _check_epsilon(draft: Settings) -> float:
     return epsilon
 
 
+def _check_corrections(draft: Settings) -> int:
+    given: Any = draft.corrections
+    if isinstance(given, str):
+        one_of("corrections", given, ["all"], "a whole number")
+        return draft.domain.components
+    return min(whole("corrections", given, 1, MAX_ROUNDS), draft.domain.components)
+
+
+def _check_beta(draft: Settings) -> float | None:
+    given: Any = draft.beta
+    if given is None:
+        return None
+    if not draft.tolerant:
+        raise ValueError(f"beta={given!r} weighs replies, so it needs tolerant=True")
+    if isinstance(given, str) and given == "tuned":
+        return draft.domain.tuned_beta
+    return number("beta", given, lambda beta: 0 < beta < np.inf, "above 0, or 'tuned'")
+
+
 def _check_choices(draft: Settings) -> None:
     one_of("error", draft.error, ["query", "component"])
     one_of("stop", draft.stop, ["oracle", "certified", "never"])
@@ -110,8 +142,9 @@ def _check_choices(draft: Settings) -> None:
     for name, choices in named.items():
         if not callable(getattr(draft, name)):
             one_of(name, getattr(draft, name), choices, "a function f(learner, rng)")
-    if not isinstance(draft.observe_committee, bool | np.bool_):
-        raise ValueError(f"observe_committee={draft.observe_committee!r} must be True or False")
+    for name in ("observe_committee", "tolerant"):
+        if not isinstance(getattr(draft, name), bool | np.bool_):
+            raise ValueError(f"{name}={getattr(draft, name)!r} must be True or False")
     if draft.candidates == 0 and (draft.observe_committee or draft.proposals != "random"):
         name = "observe_committee" if draft.observe_committee else "proposals"
         raise ValueError(f"{name}={getattr(draft, name)!r} needs candidates of at least 1")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pc_gym.palette import ACCEPTED, CORRECTED, FAINT, INK
+from pc_gym.palette import ACCEPTED, CORRECTED, FAINT, INK, WRONG
 from pc_gym.protocol import Array, Round
 from pc_gym.round.game import Game
 
@@ -30,7 +30,10 @@ def render(game: Game, e: int, mode: str | None) -> Any:
 def _headline(game: Game, e: int, last: Round | None) -> str:
     verdict = "start" if last is None else "accepted" if last.component is None else "corrected"
     rounds, error = game.learner.counters.rounds[e], game.referee.error[e]
-    return f"Round {rounds}: {verdict} (error now {error:.3f})"
+    mistake = ""
+    if last and last.is_wrong:
+        mistake = " WRONGLY, by a miss" if last.component is None else " WRONGLY, by a slip"
+    return f"Round {rounds}: {verdict}{mistake} (error now {error:.3f})"
 
 
 def _image(game: Game, e: int, last: Round | None) -> Array:
@@ -39,7 +42,10 @@ def _image(game: Game, e: int, last: Round | None) -> Array:
 
     figure = Figure(figsize=(7.2, 4), dpi=100)
     colour = INK if last is None else ACCEPTED if last.component is None else CORRECTED
-    figure.suptitle(_headline(game, e, last), color=colour, weight="bold")
+    if last and last.is_wrong:
+        colour = WRONG
+        figure.patch.set(edgecolor=WRONG, linewidth=8)
+    figure.suptitle(_headline(game, e, last), color=colour, weight="bold", y=0.96)
     if last is None:
         figure.text(0.5, 0.5, _WAITING, ha="center", color=FAINT)
     else:

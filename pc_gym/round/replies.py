@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pc_gym.domains.interface import BaseDomain
-from pc_gym.experts.exchange import NO_COMPONENT, first_corrected
+from pc_gym.domains.interface import BaseDomain, Told
 from pc_gym.protocol import UNSAID, Array, Round
 
 
@@ -31,13 +30,19 @@ class Reply:
         return bool((self.revealed == UNSAID).all())
 
     def as_round(self, domain: BaseDomain) -> Round:
-        """A copy in users' terms."""
-        query, shown = copy.deepcopy(self.query), domain.label(self.shown.astype(np.int64))
-        j = first_corrected(self.shown, self.revealed)
-        if j == NO_COMPONENT:
-            return Round(query, shown, None, None)
-        answer = domain.label(self.revealed[[j]]).item()
-        return Round(query, shown, domain.components_of(query)[j], answer)
+        return as_round(domain, Told(self.query, self.shown, self.revealed))
+
+
+def as_round(domain: BaseDomain, told: Told) -> Round:
+    """A copy in users' terms."""
+    query, shown = copy.deepcopy(told.query), domain.label(told.shown.astype(np.int64))
+    corrected = np.flatnonzero((told.revealed != UNSAID) & (told.revealed != told.shown))
+    components = domain.components_of(query) if len(corrected) else []
+    answers = domain.label(told.revealed[corrected]).tolist()
+    corrections = tuple(zip([components[j] for j in corrected.tolist()], answers, strict=True))
+    made = Round(query, shown, *(corrections[0] if corrections else (None, None)))
+    made.corrections = corrections
+    return made
 
 
 class Note(NamedTuple):

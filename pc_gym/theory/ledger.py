@@ -46,7 +46,12 @@ class Ledger:
     def __init__(self, env: Any, k: int = 1) -> None:
         self.env, self._game = env, env.unwrapped.game
         settings = self._game.settings
-        self._expert, table = env.unwrapped.setup.expert, getattr(settings.domain, "table", None)
+        self._expert, table = (
+            self._game.expert.draws.expert(0),
+            getattr(settings.domain, "table", None),
+        )
+        if settings.tolerant or settings.corrections > 1:
+            raise ValueError("the proof covers a learner that obeys, and one correction a reply")
         if table is None or not settings.epsilon or callable(self._expert):
             raise ValueError("a ledger needs the finite domain, epsilon > 0 and a named expert")
         components = settings.domain.components
@@ -72,7 +77,7 @@ class Ledger:
         for m, query in enumerate(queries.tolist()):
             model.answers[:, m], model.glare[:, m] = target.answer(query, belief, self._expert)
             shown[:, m] = belief.answer(query)
-        model.compare_each(shown, np.full(len(queries), game.expert.habit[0]))
+        model.compare_each(shown, np.full(len(queries), game.expert.draws.habit[0]))
         chosen = (model.priority == model.highest).T
         return np.asarray(chosen / chosen.sum(axis=1, keepdims=True))
 

@@ -63,13 +63,13 @@ def vector(env_id: str, envs: int, update: int | None = None, **options: Any) ->
     return _per_step(env.step, _actions(env.single_action_space.n, update, (499, envs))) / envs
 
 
-def sb3(env_id: str, envs: int) -> float:
+def sb3(env_id: str, envs: int, **options: Any) -> float:
     from stable_baselines3.common.env_util import make_vec_env
 
     import pc_agents
 
     make: Any = pc_agents.make_vec_env if env_id in pc_gym.IDS.values() else make_vec_env
-    env = make(env_id, envs, SEED)
+    env = make(env_id, envs, SEED, **options)
     env.reset()
     return _per_step(env.step, _actions(env.action_space.n, None, (499, envs))) / envs
 

@@ -61,6 +61,21 @@ def steps(data: Path) -> Iterator[Row]:
         yield Row(f"SB3 VecEnv, 16 envs, {domain}", partial(cases.sb3, IDS[domain], 16))
 
 
+def tolerance(data: Path) -> Iterator[Row]:
+    """A step with an expert who errs, beside the same step with a learner that obeys."""
+    for work, case in {
+        "gym.make, thresholds": partial(cases.single, THRESHOLD),
+        "make_vec, 1,024 envs": partial(cases.vector, THRESHOLD, 1024),
+        "SB3 VecEnv, 256 envs": partial(cases.sb3, THRESHOLD, 256),
+        "gym.make, finite": partial(cases.single, FINITE),
+        "32 items, repair": partial(cases.single, TAXONOMY, 1, candidates=0),
+        "32 items, central": partial(cases.single, TAXONOMY, 2),
+        "32 items, designed": partial(cases.single, TAXONOMY, 2, proposals="designed"),
+        "300 items, central": partial(cases.single, TAXONOMY, 2, items=300),
+    }.items():
+        yield Row(f"tolerant: {work}", partial(case, miss=0.1, slip=0.05), "obeying", case, 0.5)
+
+
 def agents(data: Path) -> Iterator[Row]:
     for domain, episodes, rounds in [
         ("threshold", 1000, 800),
@@ -145,4 +160,10 @@ def commands(data: Path) -> Iterator[Row]:
     yield Row("pc-gym inspect animals", partial(cases.command, "inspect", "animals"))
 
 
-GROUPS = {"steps": steps, "agents": agents, "scale": scale, "commands": commands}
+GROUPS = {
+    "steps": steps,
+    "tolerance": tolerance,
+    "agents": agents,
+    "scale": scale,
+    "commands": commands,
+}

@@ -13,7 +13,8 @@ from pc_gym.trees.names import printable
 @click.command()
 @click.option(
     "--agents",
-    help="Comma-separated: consistent, consistent-central, stick-with-it, sqbc, tree-variance,"
+    help="Comma-separated: consistent, consistent-central, stick-with-it, sqbc, sqbc-beta,"
+    " tree-variance,"
     " info-gain, designer, ppo, dqn, a2c, a saved policy's folder, or module:object."
     " NAME=runs/seed* counts several training seeds as one agent.",
 )

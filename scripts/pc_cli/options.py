@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,8 +27,19 @@ _TASK = {
     "--error": (str, "Which error epsilon bounds: query or component.  [default: query]"),
     "--expert": (
         str,
-        "glaring, subtle, random, a domain's own, or module:object.  [default: glaring]",
+        "glaring, subtle, random, a domain's own, or module:object. With several, separated by"
+        " commas, each episode draws one.  [default: glaring]",
     ),
+    "--slip": (str, "The chance of a random correction, or a range LOW,HIGH.  [default: 0]"),
+    "--miss": (str, "The chance of accepting a mistake, or a range LOW,HIGH.  [default: 0]"),
+    "--noise": (str, "even, or close for errors that gather on close calls.  [default: even]"),
+    "--corrections": (str, "The most that a reply makes: a number, or `all`.  [default: 1]"),
+    "--tolerant/--no-tolerant": (
+        bool,
+        "Weigh replies instead of obeying them.  [default: if the expert can err]",
+    ),
+    "--miss-bound": (float, "The chance of a miss that the certificate must allow for."),
+    "--beta": (str, "Weigh replies by exp(-beta * loss): a number, or `tuned`."),
     "--stop": (str, "oracle, certified or never.  [default: oracle]"),
     "--max-rounds": (str, "A number, or `theorem`."),
     "--candidates": (int, "Queries an agent may choose among.  [default: 8]"),
@@ -39,7 +50,8 @@ _TASK = {
 
 def task_options(command: F) -> F:
     for flag, (kind, text) in reversed(_TASK.items()):
-        command = click.option(flag, type=kind, help=text, multiple=flag == "--tree")(command)
+        details: dict[str, Any] = {"multiple": True} if flag == "--tree" else {"default": None}
+        command = click.option(flag, type=kind, help=text, **details)(command)
     return command
 
 
@@ -49,14 +61,24 @@ def read_task(given: dict[str, Any]) -> dict[str, Any]:
 
     options = {name: value for name, value in given.items() if value not in (None, ())}
     if "tree" in options:
-        options["tree"] = list(options["tree"]) if options["tree"][1:] else options["tree"][0]
-    for name in options.keys() & {"max_rounds", "target"}:
+        options["tree"] = _one_or_several(options["tree"])
+    for name in options.keys() & {"max_rounds", "target", "corrections", "beta"}:
         options[name] = _number_if_possible(options[name])
-    for name in options.keys() & {"domain", "expert", "proposals"}:
+    for name in options.keys() & {"slip", "miss"}:
+        options[name] = _one_or_several(map(_number_if_possible, options[name].split(",")))
+    if "expert" in options:
+        names = [name.strip() for name in options["expert"].split(",")]
+        options["expert"] = _one_or_several(load_object(n) if ":" in n else n for n in names)
+    for name in options.keys() & {"domain", "proposals"}:
         if ":" in options[name]:
             loaded = load_object(options[name])
             options[name] = loaded() if name == "domain" and callable(loaded) else loaded
     return options
+
+
+def _one_or_several(values: Iterable[Any]) -> Any:
+    first, *others = values
+    return [first, *others] if others else first
 
 
 def _number_if_possible(text: str) -> int | float | str:

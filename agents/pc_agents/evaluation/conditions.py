@@ -8,14 +8,35 @@ from pc_agents.evaluation import roster
 from pc_agents.evaluation.roster import Entrant, Factory
 from pc_agents.evaluation.task import Task, describe_value
 from pc_gym.domains.interface import Settings
+from pc_gym.experts import options as experts
 from pc_gym.protocol import UPDATES
 from pc_gym.round.options import Setup, make_setup
 
 # These define the task, so an agent that set them would be playing an easier game.
-TASK_OPTIONS = ("domain", "epsilon", "delta", "error", "stop", "max_rounds", "expert")
+TASK_OPTIONS = (
+    "domain",
+    "epsilon",
+    "delta",
+    "error",
+    "stop",
+    "max_rounds",
+    "corrections",
+    *experts.NAMES,
+)
 # These shape what an agent sees and does, so a model should meet those it was trained with.
-LEARNER_OPTIONS = ("candidates", "proposals", "observe_committee", "repair", "central")
-NOTED_OPTIONS = ("epsilon", "error", "stop", "expert", *LEARNER_OPTIONS)
+LEARNER_OPTIONS = ("candidates", "proposals", "observe_committee", "repair", "central", "beta")
+NOTED_OPTIONS = (
+    "epsilon",
+    "error",
+    "stop",
+    "expert",
+    "slip",
+    "miss",
+    "corrections",
+    *LEARNER_OPTIONS,
+)
+# A saved policy records these only if they were given.
+UNRECORDED = {"slip": 0.0, "miss": 0.0, "corrections": 1}
 
 
 class Conditions(NamedTuple):
@@ -138,7 +159,8 @@ def _differences(name: str, trained: dict[str, Any], setup: Setup) -> list[str]:
     changes = []
     for option in NOTED_OPTIONS:
         now = setup.option(option)
-        before, now = describe_value(trained.get(option, now)), describe_value(now)
+        before = trained.get(option, UNRECORDED.get(option, now))
+        before, now = describe_value(before), describe_value(now)
         if before != now:
             changes.append(f"{option}={now!r} in place of {before!r}")
     return [f"{name} is scored unlike it was trained: {', '.join(changes)}."] if changes else []

@@ -136,8 +136,11 @@ class Comparison:
     def title(self) -> str:
         task, episodes = self.task, len(next(iter(self.agents.values())).runs[0])
         subject = task["domain"] + (f" of {task['items']:,} items" if "items" in task else "")
+        expert = " or ".join(task["expert"]) if isinstance(task["expert"], list) else task["expert"]
+        shown = ("miss", "slip", "noise", "corrections", "tolerant")
+        details = "".join(f", {name}={task[name]}" for name in shown if name in task)
         return (
-            f"{subject}, {task['error']} error <= {task['epsilon']:g}, {task['expert']} expert\n"
+            f"{subject}, {task['error']} error <= {task['epsilon']:g}, {expert} expert{details}\n"
             f"stop={task['stop']}, max_rounds={task['max_rounds']:,}, {episodes:,} paired episodes"
         )
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from pc_agents.choosers import SQBC, Designer, InfoGain, TreeVariance
+from pc_agents.choosers import SQBC, Designer, InfoGain, PublishedSQBC, TreeVariance
 from pc_agents.paper import BLIND_ONLY, CentralLearner, ConsistentLearner, StickWithIt
 from pc_agents.policy_files import ALGORITHMS, SHIPPED, SavedPolicy
 from pc_gym.domains import registry
@@ -25,12 +25,13 @@ BUILT_IN: dict[str, Factory] = {
     "consistent-central": CentralLearner,
     "stick-with-it": StickWithIt,
     "sqbc": SQBC,
+    "sqbc-beta": PublishedSQBC,
     "tree-variance": TreeVariance,
     "info-gain": InfoGain,
     "designer": Designer,
 }
 MANY = 64  # candidates for a published rule that is up against designed queries
-WIDENED = {f"{name}-{MANY}": name for name in ("sqbc", "tree-variance")}
+WIDENED = {f"{name}-{MANY}": name for name in ("sqbc", "sqbc-beta", "tree-variance")}
 PUBLISHED = (*WIDENED.values(), *WIDENED)
 SHIPPED_ORIGIN = "the shipped policy"
 
@@ -63,6 +64,8 @@ def defaults(settings: Settings) -> registry.Comparing:
 def default_names(settings: Settings) -> tuple[list[str], list[str]]:
     """Agents that finish the task in reasonable time, and notes on those left out."""
     names, notes, usual = [*BUILT_IN, "ppo"], [], defaults(settings)
+    if not settings.tolerant:
+        names.remove("sqbc-beta")
     if not usual.sticks or settings.epsilon == 0:
         names.remove("stick-with-it")
         notes.append("stick-with-it is left out for its length; name it in --agents to run it.")

@@ -13,7 +13,7 @@ from pc_gym.files.outputs import Outputs
 from pc_gym.trees.names import printable
 from pc_gym.trees.tree import Tree
 
-VERSION = 1  # raise it with any change to TASKS
+VERSION = 2  # raise it with any change to TASKS
 AGENTS = "consistent", "sqbc", "tree-variance", "info-gain", "designer"
 
 
@@ -36,6 +36,15 @@ TASKS: dict[str, dict[str, Any]] = {
     "tree-128": {"episodes": 5, "items": 128},
     "unresolved-64": {"episodes": 10, "tree": _bushy()},
     "animals": {"episodes": 20, "tree": "animals", "features": "animals"},
+    "threshold-noisy": {"episodes": 2000, "miss": 0.1, "slip": 0.05},
+    "tree-32-noisy": {"episodes": 20, "items": 32, "miss": 0.1, "slip": 0.05},
+    "tree-16-mixed": {
+        "episodes": 40,
+        "items": 16,
+        "expert": ["glaring", "subtle", "random"],
+        "miss": (0, 0.2),
+        "slip": (0, 0.1),
+    },
 }
 
 

@@ -53,6 +53,8 @@ class Task:
         """The task as JSON, with the defaults filled in."""
         described = {**self.options, **self.settings.domain.facts()}
         described |= {name: self.setup.option(name) for name in DESCRIBED}
+        if "corrections" in described:
+            described["corrections"] = self.settings.corrections
         return json.loads(json.dumps(described, default=describe_value))  # type: ignore[no-any-return]
 
 
@@ -60,6 +62,8 @@ def describe_value(value: Any) -> Any:
     """An option's value in a form that JSON can hold."""
     if isinstance(value, str | int | float | None):
         return value
+    if isinstance(value, list | tuple):
+        return [describe_value(part) for part in value]
     if isinstance(value, Tree):
         return repr(value)
     if isinstance(value, Path):

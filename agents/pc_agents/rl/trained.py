@@ -61,4 +61,4 @@ class TrainedAgent(Agent):
         # The policy never met an error below ε, so the rule alone says when to draw blind.
         first = UPDATES if self.settings.candidates else 0
         actions = first + values.numpy()[:, first:].argmax(axis=1)
-        return certify_when_sure(observations, actions, counters[:, 0], self.settings.epsilon)
+        return certify_when_sure(observations, actions, counters[:, 0], self.settings)

@@ -9,6 +9,7 @@ import numpy as np
 
 from pc_gym.checks import number, whole
 from pc_gym.domains.custom.belief import FactBelief
+from pc_gym.domains.custom.tolerant import TolerantFacts
 from pc_gym.domains.custom.values import Fact, as_numbers
 from pc_gym.domains.interface import BaseDomain, Settings
 from pc_gym.domains.looped import LoopedBeliefs, looped_bytes
@@ -115,7 +116,7 @@ class Domain(BaseDomain):
         return COMMITTEE_SIZE
 
     def beliefs(self, settings: Settings, episodes: int) -> LoopedBeliefs:
-        return LoopedBeliefs(settings, episodes, FactBelief)
+        return LoopedBeliefs(settings, episodes, TolerantFacts if settings.tolerant else FactBelief)
 
     def episode_bytes(self, settings: Settings) -> int:
         query = OBJECT_BYTES + 8 * self.query_size + 4 * self.components

@@ -1,6 +1,7 @@
 """Targets in a user's domain, whose true error is measured on random queries."""
 
 import copy
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,18 @@ class SampledTarget(Target):
     def answer(self, query: Any, belief: FactBelief, expert: str) -> tuple[Array, Array]:
         answers = self.domain.answers([self.target], [query])
         return answers[0], self.domain.glares([self.target], query)[0]
+
+    @cached_property
+    def _usual_glare(self) -> Array:
+        glares = [self.domain.glares([self.target], query) for query in self.first_sample[0]]
+        return np.sort(glares, axis=None)
+
+    def close_calls(self, query: Any) -> tuple[Array, Array]:
+        """A call is close if it glares less than most. A neighbouring answer is plausible."""
+        answers = self.domain.answers([self.target], [query])[0]
+        glare, usual = self.domain.glares([self.target], query)[0], self._usual_glare
+        rank = (usual.searchsorted(glare, "left") + usual.searchsorted(glare, "right")) / 2
+        return 1 - rank / len(usual), np.where(answers > 0, answers - 1, 1)
 
     def errors(self, belief: FactBelief) -> Errors:
         rng = streams.generator(self.key, streams.MORE_SAMPLES)

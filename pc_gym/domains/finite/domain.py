@@ -11,10 +11,13 @@ from pc_gym.domains.finite import classes
 from pc_gym.domains.finite.survivors import Survivors
 from pc_gym.domains.finite.table import Table
 from pc_gym.domains.finite.targets import RowTargets
+from pc_gym.domains.finite.weighted import WeightedRows
 from pc_gym.domains.interface import BaseDomain, Problem, Settings
 from pc_gym.domains.looped import LoopedBeliefs, looped_bytes
 from pc_gym.experts.reply_model import GLARING, HABITS
 from pc_gym.protocol import Array
+
+TOLERANT_ROW_BYTES = 80  # a weight, a rank and the counts of one hypothesis
 
 
 def build(answers: Any = None, mu: Any = None, target: Any = None) -> Problem:
@@ -32,7 +35,9 @@ class FiniteClass(BaseDomain):
     def __init__(self, answers: Any, mu: Any) -> None:
         codes, self.labels = classes.read_answers(classes.arcs() if answers is None else answers)
         self.size, self.queries, self.components = codes.shape
-        self.answer_count, self.log_size = max(len(self.labels), 2), math.log(self.size)
+        if len(self.labels) == 1:  # a slip needs another answer to give
+            self.labels = np.append(self.labels, self.labels + 1)
+        self.answer_count, self.log_size = len(self.labels), math.log(self.size)
         weights = np.ones(self.queries) if mu is None else classes.load_array("mu", mu)
         self.table = Table(codes, self.answer_count, read_weights("mu", weights, self.queries))
 
@@ -45,7 +50,8 @@ class FiniteClass(BaseDomain):
         return np.asarray(self.labels[answers])
 
     def beliefs(self, settings: Settings, episodes: int) -> LoopedBeliefs:
-        return LoopedBeliefs(settings, episodes, partial(Survivors, self.table))
+        belief = WeightedRows if settings.tolerant else Survivors
+        return LoopedBeliefs(settings, episodes, partial(belief, self.table))
 
     def default_max_rounds(self, settings: Settings) -> int | str:
         if settings.epsilon:
@@ -55,8 +61,8 @@ class FiniteClass(BaseDomain):
         return int(min(8 * self.components * settings.ell / rarest + 1, 10**7))
 
     def episode_bytes(self, settings: Settings) -> int:
-        bitset: int = self.size // 8
-        return looped_bytes(settings) + bitset + 16 * settings.committee_size
+        rows: int = self.size * TOLERANT_ROW_BYTES if settings.tolerant else self.size // 8
+        return looped_bytes(settings) + rows + 16 * settings.committee_size
 
     def facts(self) -> dict[str, Any]:
         return {**super().facts(), "hypotheses": self.size, "queries": self.queries}

@@ -42,16 +42,18 @@ class Survivors(Belief):
         self.table.keep_agreeing(self.bits, query, revealed)
 
     def repair(self) -> bool:
-        return self._take_nearest(self.table.cells[self.current], self.repair_stream)
+        cells = self.table.cells[self.current]
+        return self.adopt(self.table.nearest(cells, self.version_space(), self.repair_stream))
 
     def central(self) -> bool:
         plurality = np.empty_like(self.table.cells[0])
         tally = np.empty(self.settings.domain.answer_count, int)
         self.table.plurality(self.members, tally, plurality)
-        return self._take_nearest(plurality, self.stream)
+        return self.adopt(self.table.nearest(plurality, self.likely_rows(), self.stream))
 
-    def _take_nearest(self, cells: Array, stream: Array) -> bool:
-        return self.adopt(self.table.nearest(cells, self.version_space(), stream))
+    def likely_rows(self) -> Array:
+        """Those among which the central hypothesis is chosen."""
+        return self.version_space()
 
     def resample(self) -> None:
         """One member from each equal share of the survivors."""
@@ -85,9 +87,12 @@ class Survivors(Belief):
 
     def adopt(self, hypothesis: Any) -> bool:
         before, self.current = self.current, whole("hypothesis", hypothesis, 0, self.size - 1)
-        word, bit = divmod(self.current, 64)
-        self.contradicted = not self.bits.item(word) >> bit & 1
+        self.contradicted = not self.is_survivor(self.current)
         return self.current != before
+
+    def is_survivor(self, row: int) -> bool:
+        word, bit = divmod(row, 64)
+        return bool(self.bits.item(word) >> bit & 1)
 
     def read_queries(self, queries: Sequence[Any]) -> list[int]:
         return [whole("a proposal", query, 0, self.query_count - 1) for query in queries]

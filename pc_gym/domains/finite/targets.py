@@ -45,5 +45,12 @@ class RowTarget(Target):
             self.table.count_spared(belief.bits, query, answers, belief.bits.copy(), glare)
         return answers[:, 0], glare[:, 0]
 
+    def close_calls(self, query: int) -> tuple[Array, Array]:
+        """A call is close if much of H answers otherwise."""
+        shares = self.table.popularity[query] / len(self.table.answers)
+        true = np.arange(len(shares)), self.table.answers[self.value, query]
+        closeness, shares[true] = 1 - shares[true], -1
+        return closeness, shares.argmax(axis=1)
+
     def errors(self, belief: Survivors) -> tuple[float, float]:
         return self.table.errors(belief.current, self.row)

@@ -10,6 +10,7 @@ from pc_gym import streams
 from pc_gym.domains.committee import Belief
 from pc_gym.domains.interface import Settings
 from pc_gym.domains.taxonomy import tuning
+from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.constraints.consistent import Constraints
 from pc_gym.domains.taxonomy.features.linkage import average_linkage
 from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Flat, Forest
@@ -40,7 +41,7 @@ class TreeBelief(Belief):
         super().__init__(settings)
         self.key, self.names, self.points = key, pool.names, pool.points
         self.query_size = settings.domain.query_size
-        self.constraints = Constraints(len(self.names), self.query_size)
+        self.constraints = Constraints(len(self.names), self.query_size, settings.corrections)
         self.stream = streams.stream(key, streams.REPAIRS)
         self.latest_query = np.zeros(0, np.int16)
         self.new_replies = 1  # since the committee was last resampled
@@ -76,7 +77,7 @@ class TreeBelief(Belief):
     def feature_fitter(self) -> Sampler:
         """Moves subtrees to where the features fit best."""
         prior = Prior(self.points, tuning.REFIT_FAN, tuning.REFIT_TRUST)
-        return Sampler(prior, self.constraints.feedback, self.stream)
+        return Sampler(prior, AllowedSpots(self.constraints.triplets.rows), self.stream)
 
     def draw_queries(self, seed: int, count: int) -> Array:
         queries = np.empty((count, self.query_size), np.int16)
@@ -115,6 +116,10 @@ class TreeBelief(Belief):
     def central(self) -> bool:
         committee = self.committee
         self.constraints.keep_up(self.tree, committee.stream, committee.flatness)
+        return self.follow_consensus()
+
+    def follow_consensus(self) -> bool:
+        committee = self.committee
         anywhere = self.latest_query[:0]
         for focus in (self.latest_query, anywhere):
             committee.consensus.improve(

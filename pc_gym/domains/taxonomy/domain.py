@@ -12,7 +12,9 @@ from pc_gym.domains.sampled_error import sample_size
 from pc_gym.domains.taxonomy import pictures, tuning
 from pc_gym.domains.taxonomy.belief import TreeBelief
 from pc_gym.domains.taxonomy.features.embedding import DIMENSIONS
+from pc_gym.domains.taxonomy.posterior.reply_costs import cache_slots
 from pc_gym.domains.taxonomy.targets import TreeSource
+from pc_gym.domains.taxonomy.tolerant import TolerantTrees
 from pc_gym.protocol import Round
 from pc_gym.theory.bounds import log_tree_count
 from pc_gym.trees.tree import Tree
@@ -38,6 +40,7 @@ def build(
 
 class Taxonomies(BaseDomain):
     name = "taxonomy"
+    tuned_beta = 16.0
     answer_count = 4
     has_exact_recovery = True
     components_are_triplets = True
@@ -51,7 +54,7 @@ class Taxonomies(BaseDomain):
         return log_tree_count(self.items)
 
     def beliefs(self, settings: Settings, episodes: int) -> LoopedBeliefs:
-        return LoopedBeliefs(settings, episodes, TreeBelief)
+        return LoopedBeliefs(settings, episodes, TolerantTrees if settings.tolerant else TreeBelief)
 
     def default_max_rounds(self, settings: Settings) -> int:
         return ROUNDS_AN_ITEM * self.items
@@ -71,6 +74,9 @@ class Taxonomies(BaseDomain):
         samplers = 60_000 + 1_200 * self.components + 600 * items
         if self.has_features:  # two samplers, each with sums of features at every node
             samplers = 2 * (samplers + 16 * items * DIMENSIONS)
+        if settings.tolerant:  # it keeps whole replies too, and remembers their likelihoods
+            feedback = 4 * feedback + 8 * cache_slots(items)
+            samplers *= 2
         return looped_bytes(settings) + trees * tree + error_sample + feedback + samplers
 
     def facts(self) -> dict[str, Any]:

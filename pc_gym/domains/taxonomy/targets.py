@@ -112,6 +112,21 @@ class TreeTarget(Target):
         self.by_depth.answer_all(query, EVERY_PLACE, self._answers, self._glare)
         return self._answers[:, 0], self._glare[:, 0]
 
+    def close_calls(self, query: Array) -> tuple[Array, Array]:
+        """A call is close if few edges lie between where the pair meets and where all three do.
+
+        The likeliest wrong answer joins the outsider to whichever of the pair is nearer to it in
+        edges. For an unresolved triplet it joins the nearest two.
+        """
+        tree, heights = self.by_depth, np.append(0, self.by_depth.flat(0)[1])
+        leaves = tree.leaf[0, query]
+        parents = np.minimum(np.where(leaves, heights[leaves], self.items), tree.heights(0)[leaves])
+        met = tree.met[:, 0]  # left there by `answer`
+        edges = (2 * met - parents[tree.shape.pairs].sum(axis=1))[tree.shape.sides]
+        met = met[tree.shape.sides]
+        apart = met == met.max(axis=1, keepdims=True)
+        return 1 / np.maximum(np.ptp(met, axis=1), 1), np.where(apart, edges, np.inf).argmin(axis=1)
+
     def errors(self, belief: TreeBelief) -> Errors:
         if belief.fingerprint == self.fingerprint:
             return 0.0, 0.0

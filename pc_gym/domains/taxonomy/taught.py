@@ -6,8 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from pc_gym.domains.committee import Told
-from pc_gym.domains.interface import Settings
+from pc_gym.domains.interface import Settings, Told
 from pc_gym.domains.looped import LoopedBeliefs
 from pc_gym.domains.taxonomy import tuning
 from pc_gym.domains.taxonomy.belief import Items, TreeBelief

@@ -53,3 +53,12 @@ FAN_OF_A_START = (3.0, 0.05, 20.0)  # for each missing node a present one, at le
 PLACING_MOVES = (4, 2000)  # for each item that a draft lacks, and at most; more places them sooner
 REST_GROWTH = 3  # each skip rests an item this many times longer; more risks never placing it
 MOST_SKIPS_COUNTED = 10
+
+# The tolerant learner, whose moves weigh every reply and so take longer.
+TOLERANT_MOVES = 0.6  # times the usual number; more saves rounds and costs time
+RETRIED = 16  # dropped replies that a repair retries without cause; more is slower and more exact
+UNFORESEEN = 0.5  # more believes a reply that no member foresaw sooner, and chases more slips
+CACHE_SLOTS_AN_ITEM = 3000  # of remembered likelihoods; more saves time and costs memory
+MOST_CACHE_SLOTS = 2**19
+RATE_DRIFT = 0.25  # the change in a rate that renews those; less is more exact and slower
+REPLIES_A_RECOUNT = 12  # the rates are counted anew once in (replies / this) rounds; more is slower

@@ -7,8 +7,10 @@ import numpy as np
 from pc_gym.checks import one_of, read_weights, whole
 from pc_gym.domains.interface import BaseDomain, Problem, Settings
 from pc_gym.domains.threshold import measures, pictures
+from pc_gym.domains.threshold.general import SegmentScored
 from pc_gym.domains.threshold.intervals import Intervals
 from pc_gym.domains.threshold.targets import EXPERTS, ThresholdSource
+from pc_gym.domains.threshold.tolerant import TolerantThresholds, tolerant_bytes
 from pc_gym.protocol import Array, Round
 
 if TYPE_CHECKING:
@@ -21,6 +23,7 @@ def build(components: Any = None, target: Any = None, mu: Any = "uniform") -> Pr
 
 class Thresholds(BaseDomain):
     name = "threshold"
+    tuned_beta = 14.0
     answer_count = 2
     hypothesis_size = 1
     log_size = 1.0  # the VC dimension
@@ -56,16 +59,21 @@ class Thresholds(BaseDomain):
             return np.array([grid / 2, 0.5 + grid / 2]), np.array([2 * epsilon, 1 - 2 * epsilon])
         return self.mu[0], self.mu[1]
 
-    def beliefs(self, settings: Settings, episodes: int) -> Intervals:
+    def beliefs(self, settings: Settings, episodes: int) -> Any:
+        mu: measures.Uniform | measures.Listed
         if self.mu == "uniform":
-            return Intervals(settings, measures.Uniform(self.components, episodes), episodes)
-        listed = measures.Listed(*self.support(settings.epsilon), episodes)
-        return Intervals(settings, listed, episodes)
+            mu = measures.Uniform(self.components, episodes)
+        else:
+            mu = measures.Listed(*self.support(settings.epsilon), episodes)
+        if settings.tolerant:
+            return TolerantThresholds(settings, mu, episodes)
+        return (SegmentScored if settings.corrections > 1 else Intervals)(settings, mu, episodes)
 
     def episode_bytes(self, settings: Settings) -> int:
         drawn_anew = self.mu == "uniform" and settings.proposals == "random"
         stored_queries = 1 if drawn_anew else 1 + settings.candidates
-        return 100 + 8 * self.components * stored_queries
+        posterior = tolerant_bytes(settings) if settings.tolerant else 0
+        return 100 + 8 * self.components * stored_queries + posterior
 
     def describe(self, last: Round) -> str:
         return pictures.describe(last)

@@ -161,15 +161,30 @@ class Intervals(Part):
         """The first candidate suits the glaring expert, and later ones are ever more even."""
         count, components = self.candidates, len(self.points)
         for e in range(len(self.v)):
-            low, width = self.low[e], max(self.high[e] - self.low[e], NARROWEST)
-            left, right = design.points_around(min(max((self.v[e] - low) / width, 0.0), 1.0))
-            if low + right * width <= self.v[e]:
+            left, right = design.points_around(self.chance_below(e, self.v[e]))
+            if self.quantile(e, right) <= self.v[e]:
                 right = design.NO_ROOM
             for k in range(count):
                 evenness = k / count if components > 1 else 1.0
                 for j in range(components):
                     share = design.position(j, components, left, right, evenness)
-                    self.offered[k, j, e] = min(low + share * width, 1.0)
+                    self.offered[k, j, e] = min(self.quantile(e, share), 1.0)
+
+    @kernel
+    def chance_below(self, e: int, x: float) -> float:
+        """That the target is below a point."""
+        width = max(self.high[e] - self.low[e], NARROWEST)
+        return float(min(max((x - self.low[e]) / width, 0.0), 1.0))
+
+    @kernel
+    def quantile(self, e: int, chance: float) -> float:
+        return float(self.low[e] + chance * max(self.high[e] - self.low[e], NARROWEST))
+
+    @kernel
+    def estimate_errors(self) -> None:
+        for e in range(len(self.v)):
+            error = self.mu.mean_error(self.v[e], self.low[e], self.high[e], self.by_query)
+            self.estimated_error[e] = error
 
     @kernel
     def write_hypothesis(self, out: Array) -> None:
@@ -181,7 +196,7 @@ class Intervals(Part):
         self, queries: Array, answers: Array, scores: Array, committee: Array
     ) -> None:
         components, episodes = self.points.shape
-        self.mu.mean_error(self.v, self.low, self.high, self.by_query, self.estimated_error)
+        self.estimate_errors()
         for e in range(episodes):
             self.rounded_low[e] = self.low[e]
             self.density[e] = 1 / max(self.high[e] - self.low[e], NARROWEST)
@@ -207,13 +222,12 @@ class Intervals(Part):
 
     @kernel
     def write_votes(self, points: Array, out: Array) -> None:
-        """The answers of a committee that is spread evenly over the interval."""
+        """The answers of a committee that is spread evenly over the possible targets."""
         for m in range(self.members):
             share = (m + 0.5) / self.members
             for j in range(len(points)):
                 for e in range(len(self.v)):
-                    member = self.low[e] + share * (self.high[e] - self.low[e])
-                    out[m * len(points) + j, e] = points[j, e] > member
+                    out[m * len(points) + j, e] = points[j, e] > self.quantile(e, share)
 
     def query(self, e: int) -> Array:
         return self.points[:, e].astype(np.float64)

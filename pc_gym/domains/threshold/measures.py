@@ -69,16 +69,14 @@ class Uniform(Part):
             error[e] = _at_least_once(distance, self.components)
 
     @kernel
-    def mean_error(self, v: Array, low: Array, high: Array, by_query: bool, out: Array) -> None:
+    def mean_error(self, v: float, low: float, high: float, by_query: bool) -> float:
         """The error of v, averaged over targets in [low, high]."""
         degree = (self.components if by_query else 1) + 1
-        share = 1 / degree
-        for e in range(len(v)):
-            # Integrate the chance of being right, (1 − |t − v|)^c, from v to each end.
-            left, right = low[e] - v[e], max(high[e], low[e] + NARROWEST) - v[e]
-            to_left = np.copysign(_at_least_once(abs(left), degree), left)
-            to_right = np.copysign(_at_least_once(abs(right), degree), right)
-            out[e] = min(max(1 - share * (to_right - to_left) / (right - left), 0.0), 1.0)
+        # Integrate the chance of being right, (1 − |t − v|)^c, from v to each end.
+        left, right = low - v, max(high, low + NARROWEST) - v
+        to_left = np.copysign(_at_least_once(abs(left), degree), left)
+        to_right = np.copysign(_at_least_once(abs(right), degree), right)
+        return float(min(max(1 - (1 / degree) * (to_right - to_left) / (right - left), 0.0), 1.0))
 
 
 class Listed(Part):
@@ -120,21 +118,19 @@ class Listed(Part):
                 component_error[e] += self.weights[q] * (wrong / components)
 
     @kernel
-    def mean_error(self, v: Array, low: Array, high: Array, by_query: bool, out: Array) -> None:
-        count, components = self.queries.shape
-        for e in range(len(v)):
-            total = 0.0
-            for q in range(count):
-                left = right = mean = 0.0
-                for x in self.queries[q]:
-                    positive = min(max((x - low[e]) / max(high[e] - low[e], NARROWEST), 0.0), 1.0)
-                    if x > v[e]:
-                        right = max(right, 1 - positive)
-                    else:
-                        left = max(left, positive)
-                    mean += (1 - positive if x > v[e] else positive) / components
-                total += self.weights[q] * (left + right if by_query else mean)
-            out[e] = min(total, 1.0)
+    def mean_error(self, v: float, low: float, high: float, by_query: bool) -> float:
+        total, (count, components) = 0.0, self.queries.shape
+        for q in range(count):
+            left = right = mean = 0.0
+            for x in self.queries[q]:
+                positive = min(max((x - low) / max(high - low, NARROWEST), 0.0), 1.0)
+                if x > v:
+                    right = max(right, 1 - positive)
+                else:
+                    left = max(left, positive)
+                mean += (1 - positive if x > v else positive) / components
+            total += self.weights[q] * (left + right if by_query else mean)
+        return min(total, 1.0)
 
 
 def read_points(name: str, value: Any) -> Array:

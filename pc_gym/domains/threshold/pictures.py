@@ -15,14 +15,15 @@ WIDTH = 61
 
 def describe(last: Round) -> str:
     line, marks, rows = ["-"] * WIDTH, [" "] * WIDTH, []
+    corrections = dict(last.corrections)
     for j in np.argsort(last.query):
         column = round(last.query[j] * (WIDTH - 1))
         rows.append(f"  x = {last.query[j]:.4f}  labelled {last.shown[j]}")
         if marks[column] == " ":
             line[column] = str(last.shown[j])
-        if j == last.component:
+        if j in corrections:
             marks[column] = "^"
-            rows[-1] += f"   <- should be {last.answer}"
+            rows[-1] += f"   <- should be {corrections[j]}"
     return "\n".join([f"  0 |{''.join(line)}| 1", f"     {''.join(marks)}".rstrip(), *rows])
 
 
@@ -31,11 +32,12 @@ def draw(last: Round, hypothesis: float, figure: "Figure") -> None:
     axes.set_yticks([0, 1], ["labelled 0", "labelled 1"])
     axes.spines[["top", "right"]].set_visible(False)
     axes.plot(last.query, last.shown, "o", color=SHOWN, markersize=11, label="the query as shown")
-    if last.component is not None:
-        x, before = last.query[last.component], last.shown[last.component]
-        axes.plot(x, 1 - before, "o", color=CORRECTED, markersize=11, label="the correction")
+    for j, answer in last.corrections:
+        x, before = last.query[j], last.shown[j]
+        label = "the correction" if j == last.component else None
+        axes.plot(x, answer, "o", color=CORRECTED, markersize=11, label=label)
         arrow = {"arrowstyle": "-|>", "color": CORRECTED, "shrinkA": 8, "shrinkB": 8, "lw": 2}
-        axes.annotate("", (x, 1 - before), (x, before), arrowprops=arrow)
+        axes.annotate("", (x, answer), (x, before), arrowprops=arrow)
     step = [0, hypothesis, hypothesis, 1], [0, 0, 1, 1]
     axes.plot(*step, color=FAINT, zorder=0, label=f"hypothesis now: v = {hypothesis:.4f}")
     figure.legend(loc="lower center", ncols=3, frameon=False, labelcolor=INK)

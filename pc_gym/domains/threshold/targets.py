@@ -59,6 +59,14 @@ class ThresholdTargets(Part):
                 model.glare[j, e] = select((x > target[e]) | (kind[e] >= FIRST_BY_POSITION), x, -x)
 
     @kernel
+    def find_close_calls(self, playing: Array, closeness: Array, plausible: Array) -> None:
+        points = self.beliefs.points
+        for j in range(len(points)):
+            for e in range(len(playing)):
+                closeness[j, e] = 1 - np.sqrt(abs(points[j, e] - self.threshold[e]))
+                plausible[j, e] = points[j, e] <= self.rounded[e]
+
+    @kernel
     def measure(self, changed: Array, error: Array, component_error: Array) -> None:
         self.beliefs.mu.errors(self.beliefs.v, self.threshold, error, component_error)
 

@@ -19,9 +19,9 @@ class AllowedSpots(Part):
     closed_in: Array  # [node] the latest move in which the subtree could not go into it
     barred_in: Array  # [node] likewise, neither into it nor beside it
 
-    def __init__(self, tree: LinkedTree, triplets: ItemRows) -> None:
-        self.tree, self.triplets = tree, triplets
-        self.closed_in, self.barred_in = np.zeros((2, 2 * tree.items), np.int64)
+    def __init__(self, triplets: ItemRows) -> None:
+        self.tree, self.triplets = LinkedTree(len(triplets.latest)), triplets
+        self.closed_in, self.barred_in = np.zeros((2, 2 * self.tree.items), np.int64)
 
     @kernel
     def find(self, subtree: int) -> tuple[int, bool]:
@@ -60,3 +60,12 @@ class AllowedSpots(Part):
     def can_reach(self, child: int) -> bool:
         """Whether the subtree may go beside a child of an open node."""
         return bool(self.barred_in[child] != self.tree.moves[0])
+
+    @kernel
+    def cost_of_reaching(self, node: int) -> float:
+        """Triplets only allow or forbid. `ReplyCosts` answers the same questions by degrees."""
+        return 0.0
+
+    @kernel
+    def cost_of_entering(self, node: int) -> float:
+        return 0.0

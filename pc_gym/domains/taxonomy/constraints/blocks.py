@@ -41,6 +41,15 @@ class Blocks(Part):
             self.inside[row] = row
 
     @kernel
+    def select(self, marked: Array) -> int:
+        selected = 0
+        for row in range(len(marked)):
+            if marked[row]:
+                self.inside[selected] = row
+                selected += 1
+        return selected
+
+    @kernel
     def narrow(self, triplets: ItemRows, selected: int, leaf: Array, low: int, size: int) -> int:
         """Of the selected triplets, keep those within a smaller clade. Counts them."""
         kept = 0

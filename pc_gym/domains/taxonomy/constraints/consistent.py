@@ -4,7 +4,7 @@ from pc_gym.domains.interface import Contradiction
 from pc_gym.domains.taxonomy.constraints.compaction import drop_implied
 from pc_gym.domains.taxonomy.constraints.feedback import Feedback
 from pc_gym.domains.taxonomy.constraints.repair import Repairer
-from pc_gym.domains.taxonomy.constraints.rows import NO_ROW
+from pc_gym.domains.taxonomy.constraints.rows import NO_ROW, ItemRows
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.protocol import Array
 
@@ -12,8 +12,8 @@ from pc_gym.protocol import Array
 class Constraints:
     """The feedback, and how much of it each watched forest is known to satisfy."""
 
-    def __init__(self, items: int, query_size: int) -> None:
-        self.feedback = Feedback(items, query_size)
+    def __init__(self, items: int, query_size: int, most_corrections: int = 1) -> None:
+        self.feedback = Feedback(items, query_size, most_corrections)
         self.triplets = self.feedback.triplets
         self.repairer = Repairer(self.triplets)
         self.satisfied: dict[Forest, int] = {}  # it agrees with the rows before this one
@@ -32,6 +32,11 @@ class Constraints:
 
     def clear(self) -> None:
         self.feedback.clear()
+        self.satisfied.clear()
+
+    def replace(self, source: ItemRows, kept: Array) -> None:
+        """Hold just some rows of other triplets."""
+        self.triplets.rows.keep(kept, source)
         self.satisfied.clear()
 
     def allows(self, tree: Forest) -> bool:

@@ -10,7 +10,7 @@ from pc_gym.protocol import Array
 
 
 class Feedback(Part):
-    """The triplets, and the whole of each correction.
+    """The triplets, and the whole of each correction where a reply makes only one.
 
     Which mistake the expert chose to correct says something of the others, and triplets cannot
     hold that.
@@ -18,12 +18,14 @@ class Feedback(Part):
 
     triplets: Triplets
     corrections: ItemRows  # the query, with the answers shown and then the component corrected
+    most_corrections: int
     most_triplets_a_reply: int
 
-    def __init__(self, items: int, query_size: int) -> None:
+    def __init__(self, items: int, query_size: int, most_corrections: int = 1) -> None:
         self.triplets = Triplets(items, query_size)
         self.corrections = ItemRows(items, query_size, len(self.triplets.shape.triplets) + 1)
-        self.most_triplets_a_reply = query_size**2 // 2
+        self.most_corrections = most_corrections
+        self.most_triplets_a_reply = max(query_size**2 // 2, most_corrections)
 
     @kernel
     def is_full(self) -> bool:
@@ -33,7 +35,7 @@ class Feedback(Part):
         return bool(is_crowded or corrections.count[0] == len(corrections.items))
 
     def grow(self) -> None:
-        self.triplets.rows.reserve(self.triplets.sizes.size)
+        self.triplets.rows.reserve(max(self.triplets.sizes.size, self.most_corrections))
         self.corrections.reserve(1)
 
     def clear(self) -> None:
@@ -43,8 +45,8 @@ class Feedback(Part):
     @kernel
     def record(self, query: Array, shown: Array, revealed: Array) -> None:
         j = first_corrected(shown, revealed)
-        if j == NO_COMPONENT:
-            self.triplets.add_tree(query, shown)
+        if j == NO_COMPONENT or self.most_corrections > 1:
+            self.triplets.add_reply(query, shown, revealed)
             return
         a, b, c = self.triplets.shape.triplets[j]
         if self.triplets.add(i64(query[a]), i64(query[b]), i64(query[c]), i64(revealed[j])):

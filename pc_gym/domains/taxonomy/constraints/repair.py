@@ -42,7 +42,8 @@ class Repairer(Part):
         for t in range(len(forest.order)):
             row = self.triplets.first_violated(forest, t, since)
             while row != NO_ROW:
-                is_possible = self.satisfy(forest, t, row, stream, flatness)
+                self.blocks.select_all(row + 1)
+                is_possible = self.satisfy(forest, t, row, row + 1, stream, flatness)
                 forest.reindex(t)
                 if not is_possible:
                     return False
@@ -50,12 +51,13 @@ class Repairer(Part):
         return True
 
     @kernel
-    def satisfy(self, forest: Forest, t: int, row: int, stream: Array, flatness: float) -> bool:
-        """Satisfy one triplet, keeping all earlier ones satisfied. False if no tree can."""
+    def satisfy(
+        self, forest: Forest, t: int, row: int, selected: int, stream: Array, flatness: float
+    ) -> bool:
+        """Satisfy one triplet and keep the others that `blocks` has selected. False if none can."""
         rows, leaf, heights = self.triplets.rows, forest.leaf[t], forest.heights(t)
         a, b, c = rows.items[row]
-        selected, splits = row + 1, 0
-        self.blocks.select_all(selected)
+        splits = 0
         while True:
             ab = meeting_height(heights, leaf[a], leaf[b])
             ac = meeting_height(heights, leaf[a], leaf[c])

@@ -35,11 +35,19 @@ class ItemRows(Part):
     def capacity(self) -> int:
         return len(self.items)
 
-    def keep(self, rows: Array) -> None:
-        """Drop all other rows."""
-        self.items[: len(rows)], self.answers[: len(rows)] = self.items[rows], self.answers[rows]
+    def keep(self, rows: Array, source: "ItemRows | None" = None) -> None:
+        """Hold just these rows, of this table or of another."""
+        source = self if source is None else source
+        items, answers = source.items[rows], source.answers[rows]
         self.latest[:], self.count[0] = NO_ROW, 0
+        self.reserve(len(rows))
+        self.items[: len(rows)], self.answers[: len(rows)] = items, answers
         self.link_new(len(rows))
+
+    def append(self, items: Array, answers: Array) -> None:
+        self.reserve(1)
+        self.items[len(self)], self.answers[len(self)] = items, answers
+        self.link_new(1)
 
     def reserve(self, spare: int) -> None:
         """Double the capacity until there is room for half as many rows again, and `spare` more."""

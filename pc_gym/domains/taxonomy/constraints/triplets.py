@@ -4,9 +4,9 @@ import numpy as np
 
 from pc_gym.domains.taxonomy.constraints.rows import NO_ROW, ItemRows
 from pc_gym.domains.taxonomy.forest import Forest
-from pc_gym.domains.taxonomy.query_shape import QueryShape, shape_of
+from pc_gym.domains.taxonomy.query_shape import QueryShape, shape_of, triplet_answer
 from pc_gym.jit import Part, i64, kernel
-from pc_gym.protocol import Array
+from pc_gym.protocol import UNSAID, Array
 from pc_gym.trees import triplets
 from pc_gym.trees.tree import AB, AC, BC, UNRESOLVED
 
@@ -18,9 +18,11 @@ fill_clade_sizes = kernel(triplets.fill_clade_sizes)
 class Triplets(Part):
     rows: ItemRows  # (a, b, c) with a < b and the answer AB, or with a < b < c and UNRESOLVED
     shape: QueryShape
+    keeps_repeats: bool
     sizes: Array  # [place, place] working space
 
-    def __init__(self, items: int, query_size: int) -> None:
+    def __init__(self, items: int, query_size: int, keeps_repeats: bool = False) -> None:
+        self.keeps_repeats = keeps_repeats
         self.rows, self.shape = ItemRows(items, 3, 1), shape_of(query_size)
         self.sizes = np.zeros((query_size, query_size), np.int64)
 
@@ -34,7 +36,7 @@ class Triplets(Part):
         elif answer == UNRESOLVED:
             a, b, c = min(a, b, c), a + b + c - min(a, b, c) - max(a, b, c), max(a, b, c)
         a, b, answer = min(a, b), max(a, b), UNRESOLVED if answer == UNRESOLVED else AB
-        if self.holds(a, b, c, answer):
+        if not self.keeps_repeats and self.holds(a, b, c, answer):
             return False
         rows, row = self.rows, self.rows.count[0]
         rows.items[row, 0], rows.items[row, 1], rows.items[row, 2] = a, b, c
@@ -51,6 +53,28 @@ class Triplets(Part):
                 return True
             row = rows.earlier(row, a)
         return False
+
+    @kernel
+    def add_reply(self, query: Array, shown: Array, revealed: Array) -> None:
+        """Keep the tree that a reply reveals if it reveals one, and otherwise its corrections."""
+        if self.is_tree(revealed):
+            self.add_tree(query, revealed)
+            return
+        for j, (a, b, c) in enumerate(self.shape.triplets):
+            if revealed[j] != UNSAID and revealed[j] != shown[j]:
+                self.add(i64(query[a]), i64(query[b]), i64(query[c]), i64(revealed[j]))
+
+    @kernel
+    def is_tree(self, answers: Array) -> bool:
+        """Whether some tree gives all these answers."""
+        sizes = self.sizes
+        fill_clade_sizes(answers, self.shape.triplets, sizes)
+        for j, (a, b, c) in enumerate(self.shape.triplets):
+            ab, ac, bc = sizes[a, b], sizes[a, c], sizes[b, c]
+            two_greatest_are_equal = ab + ac + bc == min(ab, ac, bc) + 2 * max(ab, ac, bc)
+            if not two_greatest_are_equal or triplet_answer(ab, ac, bc) != answers[j]:
+                return False
+        return True
 
     @kernel
     def add_tree(self, query: Array, answers: Array) -> None:

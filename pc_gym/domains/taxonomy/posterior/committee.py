@@ -6,12 +6,14 @@ from pc_gym import streams
 from pc_gym.domains.interface import Settings
 from pc_gym.domains.scores import CommitteeVotes
 from pc_gym.domains.taxonomy import tuning
+from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.constraints.consistent import Constraints
 from pc_gym.domains.taxonomy.forest import Flat, Forest
 from pc_gym.domains.taxonomy.posterior.calibration import Calibration
 from pc_gym.domains.taxonomy.posterior.consensus import Consensus
 from pc_gym.domains.taxonomy.posterior.design import QuerySearch
 from pc_gym.domains.taxonomy.posterior.estimate import ErrorEstimate
+from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood
 from pc_gym.domains.taxonomy.posterior.prior import Prior
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.protocol import Array
@@ -42,10 +44,12 @@ class Committee:
         self.stream = streams.stream(key, streams.COMMITTEE)
         self.prior = Prior(points, tuning.START_FAN, tuning.START_TRUST)
         self.calibration = Calibration(self.prior, self.trees.shape, votes)
-        self.sampler = Sampler(
-            self.prior, constraints.feedback, self.stream, None if is_quick else votes.habit
+        allowed = AllowedSpots(constraints.triplets.rows)
+        choices = (
+            None if is_quick else ChoiceLikelihood(allowed.tree, constraints.feedback, votes.habit)
         )
-        self.consensus = Consensus(self.sampler.allowed, self.trees, self.stream)
+        self.sampler = Sampler(self.prior, allowed, self.stream, choices)
+        self.consensus = Consensus(allowed, self.trees, self.stream)
         self.search = QuerySearch(hypothesis, self.trees, votes, settings.epsilon)
         self.estimate = ErrorEstimate(hypothesis, self.trees, self.stream)
 
@@ -64,8 +68,12 @@ class Committee:
         return 1 / (1 + math.exp(-self.prior.log_fan[0]))
 
     def resample(self, focus: Array, new_replies: int) -> None:
-        """Repair the members, and then move them, mostly around the items of `focus`."""
+        """Repair the members, and then move them."""
         self.constraints.keep_up(self.trees, self.stream, self.flatness)
+        self.sweep(focus, new_replies)
+
+    def sweep(self, focus: Array, new_replies: int) -> None:
+        """Move the members, mostly around the items of `focus`."""
         if burn_in := min(self.burn_in_left, self.burn_in_a_round):
             self.sampler.gibbs_sweep(self.trees, focus[:0], burn_in)
             self.burn_in_left -= burn_in

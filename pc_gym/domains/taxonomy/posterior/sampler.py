@@ -1,19 +1,19 @@
 """Keeps trees distributed like the target, given the replies.
 
 A move prunes a subtree, draws its new spot from the prior among those the triplets allow, and
-keeps the result by the Metropolis rule on how well it explains the expert's choices.
+keeps the result by the Metropolis rule on how well it explains the expert's choices. A tolerant
+learner instead draws among all spots, by the prior times the likelihood of every reply.
 """
 
 from pc_gym import streams
 from pc_gym.domains.taxonomy import tuning
 from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
-from pc_gym.domains.taxonomy.constraints.feedback import Feedback
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.linked_tree import NO_NODE, LinkedTree
 from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood, FlatLikelihood
 from pc_gym.domains.taxonomy.posterior.prior import Prior
+from pc_gym.domains.taxonomy.posterior.reply_costs import ReplyCosts
 from pc_gym.domains.taxonomy.posterior.spots import SpotCosts
-from pc_gym.experts.habit import HabitEstimate
 from pc_gym.jit import Part, i64, kernel
 from pc_gym.protocol import Array
 
@@ -25,22 +25,20 @@ WORK_A_PRUNED_LEAF = 10
 class Sampler(Part):
     tree: LinkedTree
     prior: Prior
-    allowed: AllowedSpots
+    allowed: AllowedSpots | ReplyCosts
     spots: SpotCosts
     likelihood: ChoiceLikelihood | FlatLikelihood
     stream: Array
 
     def __init__(
-        self, prior: Prior, feedback: Feedback, stream: Array, habit: HabitEstimate | None = None
+        self,
+        prior: Prior,
+        allowed: AllowedSpots | ReplyCosts,
+        stream: Array,
+        likelihood: ChoiceLikelihood | None = None,
     ) -> None:
-        """Without a `habit`, the expert's choices are not weighed."""
-        triplets = feedback.triplets
-        self.tree, self.prior, self.stream = LinkedTree(len(triplets.rows.latest)), prior, stream
-        self.allowed = AllowedSpots(self.tree, triplets.rows)
-        self.spots = SpotCosts(self.allowed, prior)
-        self.likelihood = (
-            ChoiceLikelihood(self.tree, feedback, habit) if habit else FlatLikelihood()
-        )
+        self.tree, self.prior, self.allowed, self.stream = allowed.tree, prior, allowed, stream
+        self.spots, self.likelihood = SpotCosts(allowed, prior), likelihood or FlatLikelihood()
 
     @kernel
     def gibbs_sweep(self, trees: Forest, focus: Array, moves: int) -> None:

@@ -1,7 +1,8 @@
-"""Draws a pruned subtree's new spot from the prior, among those that are allowed.
+"""Draws a pruned subtree's new spot from the prior, as far as the replies allow.
 
-A spot's *cost* is minus the log prior of the tree with the subtree there, up to a constant.
-Grafting changes the weight of every node above the spot, so costs are found from the top down.
+A spot's *cost* is minus the log prior of the tree with the subtree there, up to a constant. A
+tolerant learner adds minus the log-likelihood of the replies. Grafting changes the weight of every
+node above the spot, so costs are found from the top down.
 """
 
 import numpy as np
@@ -10,6 +11,7 @@ from pc_gym import streams
 from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.linked_tree import NO_NODE, LinkedTree, Spot
 from pc_gym.domains.taxonomy.posterior.prior import Prior
+from pc_gym.domains.taxonomy.posterior.reply_costs import ReplyCosts
 from pc_gym.domains.taxonomy.tuning import NEGLIGIBLE_COST
 from pc_gym.jit import Part, i64, kernel
 from pc_gym.protocol import Array
@@ -19,7 +21,7 @@ BESIDE, JOINING = 0, 1  # the two spots at a node
 
 class SpotCosts(Part):
     tree: LinkedTree
-    allowed: AllowedSpots
+    allowed: AllowedSpots | ReplyCosts
     prior: Prior
     nodes: Array  # those that the subtree can reach, parents first; i is a place in this list
     path_cost: Array  # [i] of passing through the nodes above it
@@ -27,7 +29,7 @@ class SpotCosts(Part):
     distances: Array  # [node] the sum of squared distances from its leaves to the subtree's
     cumulative: Array  # running totals of the spots' weights
 
-    def __init__(self, allowed: AllowedSpots, prior: Prior) -> None:
+    def __init__(self, allowed: AllowedSpots | ReplyCosts, prior: Prior) -> None:
         nodes = 2 * allowed.tree.items
         self.tree, self.allowed, self.prior = allowed.tree, allowed, prior
         self.nodes, self.cost = np.zeros(nodes, np.int64), np.zeros((nodes, 2))
@@ -38,7 +40,7 @@ class SpotCosts(Part):
     def list_costs(self, subtree: int, top: int, beside_top: bool, trust: float) -> int:
         """Fill in the costs at and under `top`. Counts the nodes."""
         tree, prior, moving = self.tree, self.prior, i64(self.tree.size[subtree])
-        self.nodes[0], self.path_cost[0] = top, 0.0
+        self.nodes[0], self.path_cost[0] = top, self.allowed.cost_of_reaching(top)
         self.measure(subtree, top)
         i, count = 0, 1
         while i < count:
@@ -58,7 +60,8 @@ class SpotCosts(Part):
         tree, prior, node = self.tree, self.prior, self.nodes[i]
         size, moving, splits = i64(tree.size[node]), i64(tree.size[subtree]), tree.degree[node] - 1
         distances, pairs = prior.features.between_children(tree, node)
-        without_node = self.path_cost[i] - splits * prior.split_cost(size, distances, pairs, trust)
+        inside = self.path_cost[i] + self.allowed.cost_of_entering(node)
+        without_node = inside - splits * prior.split_cost(size, distances, pairs, trust)
 
         # As a further child, the subtree is apart from every leaf of the node.
         distances, pairs = distances + self.distances[node], pairs + moving * size
@@ -75,6 +78,7 @@ class SpotCosts(Part):
                 others = distances - self.distances[child]
                 other_pairs = pairs - moving * i64(tree.size[child])
                 passing = splits * prior.split_cost(size + moving, others, other_pairs, trust)
+                passing += self.allowed.cost_of_reaching(child)
                 self.nodes[count], self.path_cost[count] = child, without_node + passing
                 count += 1
             child = i64(tree.sibling[child])

@@ -1,0 +1,229 @@
+"""The tolerant learner, against brute force and against experts who say anything."""
+
+import copy
+import math
+import pickle
+from collections import Counter
+from itertools import combinations
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from helpers import DOMAINS, SMALL, agrees, answers_of, make, random_steps
+from scipy import stats
+from test_extension import Plain, Ranking
+from test_taxonomy import prior_weight, universe
+
+import pc_agents
+from pc_gym.domains.taxonomy.constraints.rows import ItemRows
+from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.posterior.prior import Prior
+from pc_gym.domains.taxonomy.posterior.reply_costs import ReplyCosts
+from pc_gym.domains.taxonomy.posterior.sampler import Sampler
+from pc_gym.experts import estimate
+from pc_gym.experts.exchange import correction
+from pc_gym.experts.reply_model import HABITS
+
+NOISY = {"miss": 0.2, "slip": 0.1}
+TABLE = np.random.default_rng(0).integers(2, size=(60, 30, 4))
+
+
+def attentive_chance(truth, glare, shown, j, habit):
+    """That an attentive expert who sometimes strays from a habit corrects component j."""
+    wrong = truth != shown
+    best = wrong & (habit * glare == (habit * glare)[wrong].max())
+    return (1 - estimate.STRAY) * best[j] / best.sum() + estimate.STRAY / wrong.sum()
+
+
+@pytest.mark.parametrize(
+    ("expert", "items", "query_size"), [("glaring", 5, 5), ("subtle", 6, 4), ("random", 6, 5)]
+)
+def test_the_committee_samples_the_exact_posterior(expert, items, query_size):
+    """Prior × the chance of each of some replies that contradict each other, for every tree."""
+    names, trees, _ = universe(items)
+    slip, miss, fan, members, habit = 0.3, 0.25, 0.5, 8000, HABITS[expert]
+    components, rng = math.comb(query_size, 3), np.random.default_rng(items)
+    expected = np.array([prior_weight(tree, fan) for tree in trees])
+
+    rows = ItemRows(items, query_size, 2 * components)
+    for is_acceptance in [False, True, False, False, True]:
+        query = rng.permutation(items)[:query_size].astype(np.int16)
+        triplets = list(combinations([names[i] for i in query], 3))
+        table = np.array([[tree.answer(*three) for three in triplets] for tree in trees])
+        shown, j = table[rng.integers(len(trees))].astype(np.int32), rng.integers(components)
+        answer = (shown[j] + 1) % 3
+        revealed = shown if is_acceptance else correction(components, j, answer)
+        rows.append(query, np.concatenate([shown, revealed]))
+        for t, (tree, truth) in enumerate(zip(trees, table, strict=True)):
+            if is_acceptance:
+                expected[t] *= (1 - slip) * (1 if (truth == shown).all() else miss)
+                continue
+            chance = slip / (3 * components)
+            if truth[j] == answer:
+                inside = [clade & set().union(*triplets) for clade in tree.clades()]
+                glare = np.array([min(len(c) for c in inside if c >= set(x)) for x in triplets])
+                chance += (1 - slip) * (1 - miss) * attentive_chance(truth, glare, shown, j, habit)
+            expected[t] *= chance
+
+    committee = Forest(items, members, query_size)
+    for member in range(members):
+        committee.set_tree(member, trees[0].order, trees[0].height)
+    costs = ReplyCosts(rows, committee.shape, estimate.ExpertEstimates(1, components, 4, None))
+    costs.prepare(estimate.Rates(slip, miss, *(np.arange(-1, 2) == habit)))
+    sampler = Sampler(Prior(np.zeros((items, 0)), fan, 1), costs, np.array([1]))
+    sampler.gibbs_sweep(committee, np.arange(2, dtype=np.int16), 200)
+    counts = Counter(committee.tree(member, names) for member in range(members))
+    seen, expected = np.array([counts[tree] for tree in trees]), members * expected / expected.sum()
+    bins = np.where(expected < 5, 0, 1 + np.arange(len(trees)))  # the rare trees share one
+    seen, expected = (np.bincount(bins, values) for values in (seen, expected))
+    assert (expected > 0).sum() > 50
+    assert stats.chisquare(seen[expected > 0], expected[expected > 0]).pvalue > 0.001
+
+
+def test_the_default_committee_is_not_misled_by_slips():
+    """A committee that cannot shed a slip blames the true replies, and never recovers."""
+    options = {"items": 32, "committee_size": 32, "miss": 0.1, "slip": 0.05, "max_rounds": 200}
+    assert pc_agents.compare("info-gain", episodes=3, **options).agents["info-gain"].mean_rounds
+
+
+def test_the_threshold_posterior_is_the_integral_over_unknown_rates():
+    """With one point a query there is no habit, and the rates can be integrated on a grid."""
+    env = make(components=1, stop="never", **NOISY).unwrapped
+    thresholds = (np.arange(4000) + 0.5) / 4000
+    grid = (np.arange(60) + 0.5) / 60
+    slip = stats.beta.ppf(grid, estimate.PRIOR_SLIPS, estimate.PRIOR_NOT_SLIPS)[:, None, None]
+    miss = stats.beta.ppf(grid, estimate.PRIOR_MISSES, estimate.PRIOR_CATCHES)[:, None]
+    likelihood, mistakes = np.ones((60, 60, 4000)), 0
+    for _ in random_steps(env, 0, 25, [2]):
+        last = env.last_round
+        is_right = (last.query[0] > thresholds) == last.shown[0]
+        accepts = (1 - slip) * np.where(is_right, 1, miss)
+        likelihood *= accepts if last.component is None else 1 - accepts
+        mistakes += last.is_wrong
+    below = np.cumsum(likelihood.sum(axis=(0, 1))) / likelihood.sum()
+    ours = [env.game.learner.beliefs.chance_below(0, x) for x in thresholds[::40]]
+    assert mistakes and ours == pytest.approx(below[::40], abs=0.02)
+
+
+@pytest.mark.parametrize("domain", ["threshold", "finite", "taxonomy"])
+def test_repair_keeps_the_newest_replies_that_can_be_kept(domain):
+    options = {"taxonomy": {"items": 5, "query_size": 4}, "finite": {"answers": TABLE}}
+    env = make(domain, slip=0.4, miss=0.3, stop="never", candidates=0, **options.get(domain, {}))
+    env = env.unwrapped
+    its, rounds, dropped = env.settings.domain, [], 0
+    for _ in random_steps(env, 1, 12 if domain == "threshold" else 20, [1]):
+        rounds.append(env.last_round)
+        if domain == "threshold":
+            everything = [0.0, *np.concatenate([last.query for last in rounds])]
+        else:
+            everything = universe(5)[1] if domain == "taxonomy" else range(its.size)
+        if domain == "taxonomy":
+            names = sorted(env.target.leaves)
+            everything = [
+                type(tree).from_heights([names[i] for i in tree.order], tree.height)
+                for tree in everything
+            ]
+        left, kept = everything, []
+        for last in reversed(rounds):
+            if agreeing := [h for h in left if agrees(its, h, last)]:
+                left, kept = agreeing, [*kept, last]
+        if rounds[-1].component is not None:
+            assert all(agrees(its, env.hypothesis, last) for last in kept)
+        dropped += len(rounds) - len(kept)
+    assert dropped
+
+
+def say_anything(view, rng):
+    answer_count = 4 if isinstance(view.query, tuple) else 2
+    statement = int(rng.integers(len(view.shown))), int(rng.integers(answer_count))
+    return None if rng.random() < 0.3 else statement
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"expert": say_anything, "tolerant": True},
+        {"slip": 1, "proposals": "designed"},
+        {"miss": 1},
+        {"slip": 0.5, "miss": 0.5, "corrections": 3, "noise": "close", "observe_committee": True},
+    ],
+)
+def test_nothing_that_is_said_stops_the_learner(domain, options):
+    env = make(domain, stop="never", max_rounds=10**4, committee_size=16, **options)
+    for observation, *_ in random_steps(env, 0, 1200 if domain == "threshold" else 150):
+        assert observation in env.observation_space
+    assert all(0 <= doubt.chance <= 1 for doubt in env.unwrapped.doubtful_replies())
+
+
+class Strict(Ranking):
+    def sample(self, facts, rng):
+        drawn = super().sample(facts, rng)
+        assert not self.broken_facts(drawn, facts), "these facts contradict each other"
+        return drawn
+
+
+@pytest.mark.parametrize("domain", [Strict(6, 3), Plain(6, 3)])
+def test_a_users_domain_needs_no_new_method(domain):
+    options = {"domain": domain, "committee_size": 16, "epsilon": 0.1, **NOISY}
+    check_env(gym.make("PartialCorrection-v0", noise="close", **options).unwrapped)
+    results = pc_agents.compare("consistent,designer", episodes=5, **options)
+    assert all(result.mean_rounds for result in results.agents.values())
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+def test_the_learner_finds_the_rates_the_habit_and_the_mistakes(domain):
+    options = {"answers": TABLE} if domain == "finite" else {"committee_size": 16}
+    options |= {"slip": 0.2, "miss": 0.3, "expert": "subtle", "stop": "never", "max_rounds": 10**4}
+    env, wrong = make(domain, **options).unwrapped, []
+    env.reset(seed=0)
+    for t in range(400):  # holding at first gives the expert mistakes to choose from, and to miss
+        env.step(3 * (t % 9) + 2 * (t > 250))
+        wrong.append(env.last_round.is_wrong)
+    rates = env.expert_estimate()
+    assert rates.slip == pytest.approx(0.2, abs=0.07) and rates.miss == pytest.approx(0.3, abs=0.1)
+    assert rates.subtle > 0.9
+    doubts = env.doubtful_replies()
+    assert sorted(doubt.number for doubt in doubts) == list(range(1, 401))
+    assert np.mean([wrong[doubt.number - 1] for doubt in doubts[: sum(wrong)]]) > 0.9
+
+
+def test_a_learner_that_obeys_has_no_doubts_to_give():
+    env = make().unwrapped
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="tolerant=True"):
+        env.doubtful_replies()
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+def test_a_copy_goes_on_alike(domain):
+    env = make(domain, stop="never", **NOISY).unwrapped
+    list(random_steps(env, 0, 15))
+    copies = [env, copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    seen = [[np.concatenate([*each.step(5)[0].values()]) for _ in range(8)] for each in copies]
+    assert np.array_equal(seen[0], seen[1]) and np.array_equal(seen[0], seen[2])
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+def test_every_agent_runs_and_the_choosers_solve(domain):
+    options = {"domain": domain, "episodes": 2, "miss": 0.1, "slip": 0.05, **SMALL[domain]}
+    solvers = "consistent,consistent-central,sqbc,sqbc-beta,tree-variance,info-gain,designer"
+    results = pc_agents.compare(solvers, committee_size=16, **options)
+    assert all(result.mean_rounds for result in results.agents.values())
+    assert pc_agents.compare("stick-with-it", epsilon=0.3, **options).agents
+
+
+def test_the_published_update_weighs_by_loss_alone():
+    env = make("finite", answers=TABLE, beta=0.7, stop="never", candidates=0, **NOISY).unwrapped
+    domain, loss = env.settings.domain, 0
+    for _ in random_steps(env, 0, 12, [1]):
+        last = env.last_round
+        answers = np.array([answers_of(domain, h, last.query) for h in range(domain.size)])
+        if last.component is None:
+            loss += (answers != last.shown).sum(axis=1)
+        else:
+            loss += answers[:, last.component] != last.answer
+    weights = np.exp(-0.7 * loss)
+    ours = env.game.learner.beliefs.each[0].posterior.weights
+    assert ours == pytest.approx(weights / weights.sum())
