@@ -60,23 +60,11 @@ class SimulatedExpert(Part):
             for e in range(len(playing)):
                 is_revealed = (chosen[e] == np.int32(j)) | (chosen[e] == NO_COMPONENT)
                 exchange.revealed[j, e] = select(is_revealed, model.answers[j, e], np.int32(UNSAID))
-        if self.most_corrections > 1:
-            self.correct_more(playing)
+        self.correct_more(playing)
 
     @kernel
     def correct_more(self, playing: Array) -> None:
-        exchange, model, chosen = self.exchange, self.model, self.chosen
-        for _ in range(1, self.most_corrections):
-            for e in range(len(playing)):
-                if chosen[e] != NO_COMPONENT:
-                    model.priority[chosen[e], e] = RIGHT
-            model.find_highest(len(playing))
-            self.choose(playing)
-            for e in range(len(playing)):
-                if chosen[e] != NO_COMPONENT:
-                    exchange.revealed[chosen[e], e] = model.answers[chosen[e], e]
-        for e in range(len(playing)):
-            confirm_the_rest(exchange.shown[:, e], exchange.revealed[:, e], self.most_corrections)
+        """Left to a subclass, so that the usual expert is quicker to compile."""
 
     @kernel
     def choose(self, playing: Array) -> None:
@@ -97,3 +85,22 @@ class SimulatedExpert(Part):
                 is_highest = (model.priority[j, e] == model.highest[e]) & (model.share[e] > 0)
                 chosen[e] += select(is_highest & (rank[e] == 0), j - NO_COMPONENT, np.int32(0))
                 rank[e] -= is_highest
+
+
+class ThoroughExpert(SimulatedExpert):
+    """Makes several corrections in a reply."""
+
+    @kernel
+    def correct_more(self, playing: Array) -> None:
+        exchange, model, chosen = self.exchange, self.model, self.chosen
+        for _ in range(1, self.most_corrections):
+            for e in range(len(playing)):
+                if chosen[e] != NO_COMPONENT:
+                    model.priority[chosen[e], e] = RIGHT
+            model.find_highest(len(playing))
+            self.choose(playing)
+            for e in range(len(playing)):
+                if chosen[e] != NO_COMPONENT:
+                    exchange.revealed[chosen[e], e] = model.answers[chosen[e], e]
+        for e in range(len(playing)):
+            confirm_the_rest(exchange.shown[:, e], exchange.revealed[:, e], self.most_corrections)

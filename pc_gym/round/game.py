@@ -10,7 +10,7 @@ from pc_gym.experts.draws import ExpertDraws
 from pc_gym.experts.errors import CloseCalls, Errors, NoErrors
 from pc_gym.experts.exchange import Exchange
 from pc_gym.experts.reply_model import ReplyModel
-from pc_gym.experts.simulated import SimulatedExpert
+from pc_gym.experts.simulated import SimulatedExpert, ThoroughExpert
 from pc_gym.jit import Part, fused, kernel
 from pc_gym.protocol import UNSAID, Array, Round
 from pc_gym.round.hooks import UserRules
@@ -124,7 +124,8 @@ def _simulated_expert(setup: Setup, exchange: Exchange, draws: ExpertDraws) -> S
     if settings.tolerant:  # `reset` may then ask for errors, even if the options do not
         answers, is_close = settings.domain.answer_count, setup.expert.noise == "close"
         errors = Errors(exchange, model, answers, settings.corrections, is_close)
-    return SimulatedExpert(exchange, model, draws, errors, settings.corrections)
+    expert = ThoroughExpert if settings.corrections > 1 else SimulatedExpert
+    return expert(exchange, model, draws, errors, settings.corrections)
 
 
 @kernel

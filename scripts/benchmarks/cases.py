@@ -126,7 +126,7 @@ def slowest_design(rounds: int, **options: Any) -> float:
     """The slowest of the designer's rounds, the first query included."""
     import pc_agents
 
-    single(pc_gym.IDS["taxonomy"], 2, items=8, proposals="designed")  # loads the kernels
+    single(pc_gym.IDS["taxonomy"], 2, proposals="designed", **options)  # loads the kernels
     env = gym.make(pc_gym.IDS["taxonomy"], proposals="designed", **options)
     agent, seen = pc_agents.Designer(env), list[Any]()
     times = [_elapsed(lambda: seen.append(env.reset(seed=SEED)))]
