@@ -8,9 +8,9 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.domains.committee import Belief
-from pc_gym.domains.custom.values import Fact, as_numbers, same
+from pc_gym.domains.custom.values import Fact, agree, facts_in, same
 from pc_gym.domains.interface import Settings
-from pc_gym.protocol import UNSAID, Array
+from pc_gym.protocol import Array
 
 SEARCHED = 64  # random queries among which designed ones are chosen; more is slower and better
 MISTAKES_TO_ESTIMATE = 8  # the estimated error is sampled until this many queries are wrong,
@@ -42,16 +42,9 @@ class FactBelief(Belief):
         return np.asarray(self.domain.answers([self.current], [query])[0])
 
     def record(self, query: Any, shown: Array, revealed: Array) -> None:
-        said = {j: answer for j, answer in enumerate(revealed.tolist()) if answer != UNSAID}
-        code = as_numbers(query).tobytes()
-        self.known |= {(code, j): (query, j, answer) for j, answer in said.items()}
+        self.known |= facts_in(query, revealed)
         # A member that agrees is still a fair draw from what is left.
-        answers = [self.domain.answer(member, query) for member in self.members]
-        self.members = [
-            member
-            for member, its in zip(self.members, answers, strict=True)
-            if all(its[j] == answer for j, answer in said.items())
-        ]
+        self.members = [h for h in self.members if agree(self.domain.answer(h, query), revealed)]
 
     def _take(self, hypothesis: Any) -> bool:
         before, self.current = self.current, copy.deepcopy(hypothesis)

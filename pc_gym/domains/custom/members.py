@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from pc_gym.domains.custom.values import agree
 from pc_gym.domains.interface import Settings
 from pc_gym.domains.tolerant import Heard, new_estimates
 from pc_gym.experts.estimate import ExpertEstimates, Rates
 from pc_gym.experts.reply_model import Fit, ReplyModel
 from pc_gym.jit import Part, kernel
-from pc_gym.protocol import UNSAID, Array
+from pc_gym.protocol import Array
 
 SHOWN, REVEALED = 0, 1
 
@@ -47,7 +48,7 @@ class Assessor(Part):
         if queries := self.queries[known:]:
             answers = self.domain.answers([member.hypothesis] * len(queries), queries)
             shown, revealed = self.said[known:, SHOWN], self.said[known:, REVEALED]
-            agrees = ((answers == revealed) | (revealed == UNSAID)).all(axis=1)
+            agrees = agree(answers, revealed)
             glare = np.zeros(answers.shape, np.float32)
             had_a_choice = agrees & ((answers != shown).sum(axis=1) > 1)
             for r in np.flatnonzero(had_a_choice).tolist():

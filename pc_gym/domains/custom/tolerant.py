@@ -12,20 +12,16 @@ import numpy as np
 
 from pc_gym.domains.custom.belief import FactBelief
 from pc_gym.domains.custom.members import Assessor, Member
-from pc_gym.domains.custom.values import Fact, as_numbers
+from pc_gym.domains.custom.values import Fact, agree, facts_in
 from pc_gym.domains.interface import Settings
 from pc_gym.domains.tolerant import Heard, TolerantBelief, draw_evenly
 from pc_gym.experts.estimate import Rates
-from pc_gym.protocol import UNSAID, Array
+from pc_gym.protocol import Array
 
 TRIES = 12  # draws to find a witness for one more reply; more drops fewer by bad luck, slowly
 LATEST_TRIES = 300  # the same for the latest reply, which matters most
 CHALLENGER_WORTH = 0.3  # in members, for a rival that explains the old replies as well as they do
 TINY = 1e-300
-
-
-def _agrees(answers: Array, revealed: Array) -> bool:
-    return bool(((answers == revealed) | (revealed == UNSAID)).all())
 
 
 class TolerantFacts(TolerantBelief, FactBelief):
@@ -43,8 +39,7 @@ class TolerantFacts(TolerantBelief, FactBelief):
     def record(self, query: Any, shown: Array, revealed: Array) -> None:
         self.replies.append(Heard(query, shown, revealed))
         self.assessor.record(self.replies[-1])
-        code, said = as_numbers(query).tobytes(), np.flatnonzero(revealed != UNSAID).tolist()
-        self.stated.append({(code, j): (query, j, int(revealed[j])) for j in said})
+        self.stated.append(facts_in(query, revealed))
 
     def facts_of(self, replies: Iterable[int]) -> tuple[Fact, ...]:
         facts: dict[tuple[bytes, int], Fact] = {}
@@ -54,7 +49,7 @@ class TolerantFacts(TolerantBelief, FactBelief):
 
     def agrees(self, hypothesis: Any, reply: int) -> bool:
         query, _, revealed = self.replies[reply]
-        return _agrees(np.asarray(self.domain.answer(hypothesis, query)), revealed)
+        return bool(agree(self.domain.answer(hypothesis, query), revealed))
 
     def newest_first(self, rng: np.random.Generator) -> tuple[Any, list[int]]:
         """A witness for the latest reply and as many earlier ones as it can, and those replies."""

@@ -15,7 +15,7 @@ from pc_gym.domains.taxonomy.posterior.reply_costs import ReplyCosts
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.domains.taxonomy.view import ConsistentTrees
 from pc_gym.domains.tolerant import Heard, TolerantBelief, new_estimates
-from pc_gym.experts.estimate import ExpertEstimates, Rates
+from pc_gym.experts.estimate import PRIOR_SLIPS, SLIPS, ExpertEstimates, Rates
 from pc_gym.experts.reply_model import ReplyModel
 from pc_gym.jit import kernel
 from pc_gym.protocol import Array
@@ -126,6 +126,10 @@ class TolerantTrees(TolerantBelief, TreeBelief):
         )
         self.set_rates(self.estimates.mean_rates(0, self.votes.weights))
         self.counted_at = len(self.replies)
+        # A reply that seems a slip may instead be true, and have been overruled by the features.
+        slips = self.estimates.counts[:, SLIPS].mean() - PRIOR_SLIPS
+        allowance = max(tuning.SLIP_ALLOWANCE, tuning.SLIP_ALLOWANCE_AN_ITEM * len(self.names))
+        self.committee.prior.distrust[0] = max(slips, 0) / allowance
 
 
 @kernel

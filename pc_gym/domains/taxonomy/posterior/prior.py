@@ -19,19 +19,21 @@ from pc_gym.protocol import Array
 class Prior(Part):
     log_fan: Array  # one number each, which replies adjust
     log_trust: Array
+    distrust: Array  # added to 1/trust by a tolerant learner, for the replies that it overrules
     has_features: bool
     features: FeatureSums | NoFeatures
     log: Array  # of each whole number
 
     def __init__(self, points: Array, fan: float, trust: float) -> None:
         self.log_fan, self.log_trust = np.log([[fan], [trust]])
-        self.has_features = points.size > 0
+        self.has_features, self.distrust = points.size > 0, np.zeros(1)
         self.features = FeatureSums(points) if points.size else NoFeatures()
         self.log = np.log(np.maximum(np.arange(len(points) + 2), 1))
 
     @kernel
     def trust(self) -> float:
-        return float(np.exp(self.log_trust[0])) if self.has_features else 0.0
+        learned = float(np.exp(self.log_trust[0])) if self.has_features else 0.0
+        return float(learned / (1 + learned * self.distrust[0]))
 
     @kernel
     def split_cost(self, size: int, distances: float, pairs: float, trust: float) -> float:
