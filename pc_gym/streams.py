@@ -63,6 +63,19 @@ def weighted(cumulative: Array, chance: float) -> int:
     return low
 
 
+@kernel
+def draw_different(stream: Array, bound: int, out: Array) -> None:
+    """Fill each row with different integers in [0, bound), uniformly."""
+    for row in out:
+        taken = 0
+        while taken < len(row):
+            row[taken] = below(stream, bound)
+            repeated = False
+            for earlier in range(taken):
+                repeated |= row[earlier] == row[taken]
+            taken += not repeated
+
+
 def stream(key: int, purpose: int) -> Array:
     """A stream for kernels."""
     return np.array([derive(key, purpose)], np.int64)

@@ -15,13 +15,18 @@ import pc_gym
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("pc-gym"))
 RELEASED = ROOT / "tests" / "fixtures" / "release-0.1.0"
-SMALL = {"threshold": {}, "taxonomy": {"items": 12}, "finite": {}}
+SMALL = {"threshold": {}, "taxonomy": {"items": 12}, "finite": {}, "labels": {"data": "iris"}}
 DOMAINS = list(pc_gym.IDS)
 
 
 def make(domain="threshold", **options):
     small = {} if "tree" in options else SMALL[domain]
     return gym.make(pc_gym.IDS[domain], **{**small, **options})
+
+
+def same(one, other):
+    """Whether two hypotheses of any domain are equal."""
+    return bool(np.all(one == other))
 
 
 def shared(name):
@@ -90,6 +95,8 @@ def answers_of(domain, hypothesis, query):
     """h(q), by the definition."""
     if domain.name == "threshold":
         return np.array([int(x > hypothesis) for x in query])
+    if domain.name == "labels":
+        return hypothesis[query]
     if domain.name == "finite":
         return domain.answers[hypothesis, query]
     clades = list(hypothesis.clades())

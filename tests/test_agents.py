@@ -89,7 +89,8 @@ def test_edge_counts_match_dendropy():
 
 @pytest.mark.parametrize("domain", DOMAINS)
 def test_choosing_queries_beats_blind_draws(domain):
-    options = {"items": 20, "episodes": 6} if domain == "taxonomy" else {"episodes": 100}
+    options = {"taxonomy": {"items": 20, "episodes": 6}, "labels": {"episodes": 3}}
+    options = options.get(domain, {"episodes": 100})
     results = pc_agents.compare("consistent,info-gain,designer", domain=domain, **options).agents
     assert results["designer"].mean_rounds < results["info-gain"].mean_rounds
     assert results["info-gain"].mean_rounds < results["consistent"].mean_rounds / 1.5

@@ -67,9 +67,10 @@ def test_a_copy_keeps_the_episode(domain, clone):
 @every_domain
 def test_a_seed_fixes_later_episodes_too(domain):
     def targets(seed):
-        env = make(domain)
+        env = make(domain, **{"data": "synthetic"} if domain == "labels" else {})
         env.reset(seed=seed)
-        return [(env.reset(), env.unwrapped.target)[1] for _ in range(5)]
+        drawn = [(env.reset(), env.unwrapped.target)[1] for _ in range(5)]
+        return [tuple(np.ravel([target])) for target in drawn]
 
     assert targets(1) == targets(1) != targets(2)
     assert len(set(targets(1))) > 1
@@ -112,7 +113,7 @@ def test_scores_only_is_one_box():
 def loaded_by(code):
     listing = "import sys; print(*{name.split('.')[0] for name in sys.modules})"
     output = subprocess.check_output([sys.executable, "-c", f"{code}\n{listing}"], text=True)
-    return set(output.split()) & {"numba", "torch", "matplotlib"}
+    return set(output.split()) & {"numba", "torch", "matplotlib", "sklearn"}
 
 
 def test_imports_stay_light():

@@ -157,7 +157,7 @@ def test_a_users_expert_may_accept_or_say_anything():
 @pytest.mark.parametrize("domain", DOMAINS)
 def test_a_batch_matches_single_environments(domain):
     options = {"slip": (0, 0.2), "miss": 0.1, "expert": ["glaring", "subtle"], "max_rounds": 12}
-    options |= {"items": 8} if domain == "taxonomy" else {}
+    options |= {"taxonomy": {"items": 8}, "labels": {"data": ["iris", "wine"]}}.get(domain, {})
     batches = [
         gym.make_vec(pc_gym.IDS[domain], 3, mode, **options)
         for mode in ("vector_entry_point", "sync")

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import DOMAINS, ROOT, agrees, answers_of, make, random_steps, run
+from helpers import DOMAINS, ROOT, agrees, answers_of, make, random_steps, run, same
 
 import pc_agents
 import pc_gym
@@ -78,6 +78,42 @@ def test_check_domain_names_the_broken_contract(broken, message):
         pc_gym.check_domain(type("Broken", (Ranking,), broken)())
 
 
+TRUTH = np.array([3, 1, 4, 0, 5, 2])
+
+
+class Real(Ranking):
+    def draw_target(self, rng):
+        return TRUTH
+
+
+@pytest.mark.parametrize(
+    "options", [{"domain": Real(6, 3)}, {"domain": Ranking(6, 3), "target": TRUTH}]
+)
+def test_a_domain_may_have_a_real_target(options):
+    pc_gym.check_domain(options["domain"], target=options.get("target"))
+    env = gym.make("PartialCorrection-v0", **options).unwrapped
+    assert np.mean([env.reset(seed=seed)[1]["error"] for seed in range(20)]) > 0.5
+    assert same(env.target, TRUTH)
+    assert (
+        pc_agents.compare("consistent", episodes=10, **options).agents["consistent"].mean_rounds > 3
+    )
+
+
+@pytest.mark.parametrize("base", [Ranking, Real])
+def test_a_domain_that_gives_the_learner_its_target_is_refused(base):
+    leaky = type("Leaky", (base,), {"draw_hypothesis": lambda self, rng: TRUTH})(6, 3)
+    with pytest.raises(pc_gym.DomainError, match="draw_hypothesis gives the learner the target"):
+        pc_gym.check_domain(leaky)
+    with pytest.raises(ValueError, match="draw_target or target="):
+        pc_agents.compare("consistent", domain=leaky)
+
+
+def test_a_sample_that_returns_the_target_is_caught():
+    leaky = type("Leaky", (Ranking,), {"sample": lambda self, facts, rng: TRUTH})(6, 3)
+    with pytest.raises(pc_gym.DomainError, match="sample gives the learner the target"):
+        pc_gym.check_domain(leaky, target=TRUTH)
+
+
 def sample(learner, rng):
     space = learner.version_space
     if isinstance(learner.hypothesis, float):
@@ -102,7 +138,7 @@ def test_a_users_learner(domain, option, update):
     corrections = 0
     for *_, info in random_steps(env, 0, 25, [update]):
         corrections += not info["accepted"]
-        assert not chosen or env.hypothesis == chosen[-1]
+        assert not chosen or same(env.hypothesis, chosen[-1])
     assert len(chosen) == (corrections if option == "repair" else 25) > 0
 
 
@@ -112,6 +148,7 @@ def test_a_users_proposals_and_the_committees_answers(domain):
         "threshold": [[0.25, 0.5, 0.625, 0.75], [0.125] * 4],
         "taxonomy": [[f"item{i:02}" for i in range(first, first + 6)] for first in (0, 5)],
         "finite": [7, 150],
+        "labels": [list(range(8)), list(range(20, 12, -1))],
     }[domain]
     env = make(
         domain, candidates=2, proposals=lambda learner, rng: queries, observe_committee=True
@@ -120,7 +157,9 @@ def test_a_users_proposals_and_the_committees_answers(domain):
         assert np.array_equal(env.last_round.query, queries[1])
         answers = observation["committee"].reshape(2, env.settings.committee_size, -1)
         disagreement = (answers[:, None] != answers[:, :, None]).mean(axis=(1, 2, 3))
-        assert observation["scores"][::4] == pytest.approx(disagreement, abs=0.01)
+        assert observation["scores"][::4] == pytest.approx(
+            disagreement, abs=0.05 if domain == "labels" else 0.01
+        )
     with pytest.raises(ValueError, match="must return 8 queries"):
         make(domain, proposals=lambda learner, rng: queries).reset()
     with pytest.raises(ValueError, match="proposal|query must be"):

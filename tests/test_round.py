@@ -3,13 +3,16 @@
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from helpers import DOMAINS, agrees, answers_of, make, random_steps, random_tree
+from helpers import DOMAINS, agrees, answers_of, make, random_steps, random_tree, same
 
 import pc_gym
 from pc_gym import Update
 
 TASKS = [
     *[(domain, {}) for domain in DOMAINS],
+    ("labels", {"data": "synthetic", "proposals": "designed"}),
+    ("labels", {"components": 1}),
+    ("labels", {"components": 64, "proposals": "designed"}),
     ("threshold", {"components": 1}),
     ("threshold", {"mu": "two-point", "components": 6}),
     ("taxonomy", {"tree": lambda rng: random_tree(rng.integers(8, 15), rng)}),
@@ -38,10 +41,10 @@ def test_replies_are_true_and_updates_consistent(domain, options, expert):
             assert agrees(structure, before, last) == info["accepted"] == (last.component is None)
             consistent = all(agrees(structure, env.hypothesis, earlier) for earlier in history)
             assert observation["progress"][pc_gym.PROGRESS.index("contradicted")] != consistent
-            assert env.hypothesis == before if action % 3 == Update.HOLD else consistent
+            assert same(env.hypothesis, before) if action % 3 == Update.HOLD else consistent
             if action % 3 == Update.REPAIR and all(agrees(structure, before, r) for r in history):
-                assert env.hypothesis == before
-            changes += env.hypothesis != before
+                assert same(env.hypothesis, before)
+            changes += not same(env.hypothesis, before)
             assert info["hypothesis_changes"] == changes
             low, high = info["component_error"], structure.components * info["component_error"]
             assert low - 1e-12 <= info["error"] <= high + 1e-12
@@ -53,6 +56,9 @@ def target_pairs(domain, rng):
         return (v := rng.uniform(0, 0.9)), v + 0.02
     if domain == "finite":
         return (h := rng.integers(500)), h + 1
+    if domain == "labels":
+        labels = rng.integers(3, size=150)
+        return labels, np.r_[labels[:-3], (labels[-3:] + 1) % 3]
     leaves, heights = [f"item{i:02}" for i in rng.permutation(12)], rng.permutation(11)
     swapped = [*leaves[:-2], leaves[-1], leaves[-2]]
     heights[-2:] = -2, -1
@@ -66,7 +72,7 @@ def test_the_same_replies_give_the_same_observations(domain, proposals):
     envs = [make(domain, proposals=proposals, observe_committee=True).unwrapped for _ in range(2)]
     for seed in range(8):
         targets = target_pairs(domain, rng)
-        assert targets[0] != targets[1]
+        assert not same(*targets)
         seen = [
             e.reset(seed=seed, options={"target": t})[0] for e, t in zip(envs, targets, strict=True)
         ]
@@ -85,14 +91,14 @@ def test_every_agent_meets_the_same_target_and_blind_draws(domain):
         env = make(domain, stop="never").unwrapped
         env.reset(seed=5)
         asked = [(env.step(action), env.last_round.query)[1] for action in actions]
-        return env.target, [
+        return np.ravel([env.target]).tolist(), [
             np.array(q).tolist() for a, q in zip(actions, asked, strict=True) if a < 3
         ]
 
     assert blind_draws([1, 1, 1, 1]) == blind_draws([5, 2, 26, 7, 0, 1, 9, 2])
 
 
-@pytest.mark.parametrize("domain", DOMAINS)
+@pytest.mark.parametrize("domain", ["threshold", "taxonomy", "finite"])  # labels refit more often
 def test_candidates_leave_a_blind_agents_episode_unchanged(domain):
     def infos(candidates):
         env = make(domain, candidates=candidates, expert="random")

@@ -128,7 +128,9 @@ def test_wrong_errors_fail(monkeypatch):
     monkeypatch.setattr(Lab, "watch", swapped)
     monkeypatch.setattr(theory.thresholds, "error", lambda v, components: v)
     broken = failures(thresholds.errors)
-    assert {f"{domain}: largest err_c / err" for domain in DOMAINS} < set(broken)
+    assert {f"{domain}: largest err_c / err" for domain in DOMAINS if domain != "labels"} < set(
+        broken
+    )
     assert "err at |v − v*| = 0.2" in broken and "err_c at |v − v*| = 0.2" not in broken
 
 

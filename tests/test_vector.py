@@ -178,6 +178,8 @@ def test_make_vec_takes_the_keywords_of_make(mode):
         {"domain": "taxonomy", "items": 1000, "query_size": 8, "committee_size": 8},
         {"domain": "taxonomy", "tree": "animals", "features": "animals"},
         {"domain": Ranking(), "epsilon": 0.2},
+        {"domain": "labels"},
+        {"domain": "labels", "data": "synthetic"},
     ],
 )
 def test_the_largest_batch_allowed_fits_the_limit(options):

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pc_agents.active_learning import LeastConfidence, Margin, QueryByCommittee
     from pc_agents.agent import Agent
     from pc_agents.choosers import (
         SQBC,
@@ -39,8 +40,11 @@ __all__ = [
     "ConsistentLearner",
     "Designer",
     "InfoGain",
+    "LeastConfidence",
+    "Margin",
     "NativeVecEnv",
     "PublishedSQBC",
+    "QueryByCommittee",
     "QueryChooser",
     "StickWithIt",
     "Teaching",
@@ -54,6 +58,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "active_learning": ["LeastConfidence", "Margin", "QueryByCommittee"],
     "agent": ["Agent"],
     "choosers": ["SQBC", "Designer", "InfoGain", "PublishedSQBC", "QueryChooser", "TreeVariance"],
     "evaluation.comparison": ["compare"],

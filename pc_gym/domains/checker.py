@@ -1,11 +1,13 @@
 """Tells the author of a `pc_gym.Domain` which contract it breaks."""
 
 import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pc_gym.domains.custom.domain import Domain
+from pc_gym.domains.custom.targets import DrawnTargets
 from pc_gym.domains.custom.values import Fact, same
 
 EPISODES = 5
@@ -16,15 +18,23 @@ class DomainError(ValueError):
     """A domain breaks the contract that the message names."""
 
 
-def check_domain(domain: Domain, seed: int = 0) -> None:
-    """Raise `DomainError` at the first broken contract; return quietly if none is found."""
+def check_domain(domain: Domain, seed: int = 0, target: Any = None) -> None:
+    """Raise `DomainError` at the first broken contract; return quietly if none is found.
+
+    `target` is that of the environment, if it is given one.
+    """
     if not isinstance(domain, Domain):
         raise DomainError(f"{domain!r} must be an instance of a subclass of pc_gym.Domain")
     try:
         domain.check_sizes()
         rng = np.random.default_rng(seed)
+        _call(domain, "draw_hypothesis", rng=rng)  # first, since `draw_target` may call it
         for _ in range(EPISODES):
-            _check_episode(domain, rng)
+            drawn = _call(domain, "draw_target", rng=rng) if target is None else target
+            _check_episode(domain, drawn, rng)
+        targets = DrawnTargets(domain, target)
+        targets.refuse_leak("draw_hypothesis", domain.draw_hypothesis)
+        targets.refuse_leak("sample", partial(domain.sample, ()))
     except DomainError:
         raise
     except ValueError as error:
@@ -69,8 +79,8 @@ def _check_code(domain: Domain, kind: str, value: Any) -> None:
         )
 
 
-def _check_episode(domain: Domain, rng: np.random.Generator) -> None:
-    target, hypothesis = (_call(domain, "draw_hypothesis", rng=rng) for _ in range(2))
+def _check_episode(domain: Domain, target: Any, rng: np.random.Generator) -> None:
+    hypothesis = _call(domain, "draw_hypothesis", rng=rng)
     facts: list[Fact] = []
     for _ in range(ROUNDS):
         query = _call(domain, "draw_query", rng=rng)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pc_gym.domains.interface import Settings
+from pc_gym.domains.scores import CommitteeVotes
 from pc_gym.domains.weighted_scores import make_votes
 from pc_gym.protocol import Array
 
@@ -12,9 +13,9 @@ from pc_gym.protocol import Array
 class Belief(ABC):
     """The feedback, the hypothesis and the committee. Queries are in the domain's own form."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, votes: CommitteeVotes | None = None) -> None:
         self.settings = settings
-        self.votes = make_votes(settings, settings.committee_size)
+        self.votes = votes or make_votes(settings, settings.committee_size)
         self.contradicted = False
         self.committee_is_current = False
 

@@ -13,6 +13,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+import numpy as np
+
 from pc_gym.domains import pictures
 from pc_gym.experts.estimate import Rates
 from pc_gym.experts.exchange import Exchange
@@ -174,6 +176,7 @@ class BaseDomain(ABC):
     smallest_epsilon = 0.001
     has_exact_recovery = False
     components_are_triplets = False
+    components_are_rows = False
     tuned_beta = 4.5  # for the update exp(−β·loss)
     habits: Mapping[str, int] = HABITS  # the experts' names
 
@@ -194,9 +197,22 @@ class BaseDomain(ABC):
         """What a table of results should say of the domain."""
         return {"domain": self.name, "components": self.components}
 
+    @property
+    def episodes_a_batch(self) -> int:
+        """In a comparison. It follows from the task, so results cannot depend on the workers."""
+        return max(250 // self.hypothesis_size, 1)
+
     def label(self, answers: Array) -> Array:
         """Answers as users see them."""
         return answers
+
+    def label_on(self, query: Any, answers: Array) -> Array:
+        """The same, for a domain in which that depends on the episode."""
+        return self.label(answers)
+
+    def possible_answers(self, query: Any) -> list[Any]:
+        """Each answer that a component may have, as users see it."""
+        return list(self.label(np.arange(self.answer_count)).tolist())
 
     def components_of(self, query: Any) -> Sequence[Any]:
         """A query's components as users see them."""

@@ -11,6 +11,7 @@ from pc_gym.protocol import Array
 
 class Target(ABC):
     pool: Any = None  # what the learner is told of the episode, such as the items' names
+    answer_count = 0  # set where it may be less than the domain's
 
     @property
     @abstractmethod
@@ -59,6 +60,8 @@ class LoopedTargets:
             query, belief = self.beliefs.asked[e], self.beliefs.each[e]
             expert = self.expert_names[kind.item(e)]
             model.answers[:, e], model.glare[:, e] = self.each[e].answer(query, belief, expert)
+            if self.each[e].answer_count:
+                model.answer_counts[e] = self.each[e].answer_count
 
     def find_close_calls(self, playing: Array, closeness: Array, plausible: Array) -> None:
         for e in places(playing):

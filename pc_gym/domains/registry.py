@@ -63,6 +63,15 @@ def _comparing_taxonomies(facts: Facts) -> Comparing:
     )
 
 
+def _comparing_labels(facts: Facts) -> Comparing:
+    rows = facts.get("rows", 1000)
+    return Comparing(
+        episodes=lambda slow_agents: min(max(int(300_000 / (rows * (slow_agents + 1))), 3), 40),
+        agents=None if rows <= 10_000 else ("margin", "designer"),
+        sticks=False,
+    )
+
+
 DEFAULT = "threshold"
 DOMAINS = {
     "threshold": Entry(
@@ -83,6 +92,12 @@ DOMAINS = {
         "pc_gym.domains.finite.domain:build",
         ("answers",),
         lambda facts: Comparing(lambda slow_agents: 200),
+    ),
+    "labels": Entry(
+        "PartialCorrectionLabels-v0",
+        "pc_gym.domains.labels.domain:build",
+        ("data", "label", "model"),
+        _comparing_labels,
     ),
 }
 IDS = {name: entry.env_id for name, entry in DOMAINS.items()}

@@ -18,12 +18,12 @@ UNITS = 2**29  # chances are summed as whole multiples of 1/UNITS, so that order
 def make_votes(settings: Settings, members: int) -> CommitteeVotes:
     domain = settings.domain
     if settings.tolerant or settings.corrections > 1:
-        return WeightedVotes(settings, members)
+        return WeightedVotes(settings, members, domain.answer_count)
     return CommitteeVotes(domain.components, domain.answer_count, members)
 
 
 @kernel
-def _surprise(chance: float) -> float:
+def surprise(chance: float) -> float:
     return float(-chance * np.log(chance)) if chance > 0 else 0.0
 
 
@@ -37,15 +37,15 @@ class WeightedVotes(CommitteeVotes):
     units: Array  # working space, for each member
     signatures: Array
 
-    def __init__(self, settings: Settings, members: int) -> None:
-        components, answers = settings.domain.components, settings.domain.answer_count
+    def __init__(self, settings: Settings, members: int, answers: int) -> None:
+        components = settings.domain.components
         super().__init__(components, answers, members)
         self.most_corrections = settings.corrections
         replies = sum(
             math.comb(components, k) * (answers - 1) ** k for k in range(settings.corrections + 1)
         )
         self.most_information = math.log(replies)
-        self.weights, self.rates = np.full(members, 1 / members), np.zeros(2)
+        self.weights, self.rates = np.ones(members) / max(members, 1), np.zeros(2)
         self.noise = np.full(components + 1, -1.0)
         self.units, self.signatures = np.zeros(members, np.int32), np.zeros(members, np.int64)
 
@@ -117,21 +117,27 @@ class WeightedVotes(CommitteeVotes):
         if self.most_corrections > 1:
             return self.information_of_several()
         by_slip = self.chance_of(1, 0.0)
-        entropy, of_a_slip = _surprise(self.chance_of(0, self.all_right())), _surprise(by_slip)
+        entropy, of_a_slip = surprise(self.chance_of(0, self.all_right())), surprise(by_slip)
         for chance in self.forecast.flat:
-            entropy += of_a_slip if chance == by_slip else _surprise(chance)
+            entropy += of_a_slip if chance == by_slip else surprise(chance)
+        return max(entropy - self.mean_noise(), 0.0)
+
+    @kernel
+    def mean_noise(self) -> float:
+        """The entropy of the reply given the target."""
+        noise = 0.0
         for m in range(len(self.weights)):
             share = self.model.share[m]
-            entropy -= self.weights[m] * self.noise_for(int(1 / share + f32(0.5)) if share else 0)
-        return max(entropy, 0.0)
+            noise += self.weights[m] * self.noise_for(int(1 / share + f32(0.5)) if share else 0)
+        return noise
 
     @kernel
     def noise_for(self, ties: int) -> float:
         if self.noise[ties] < 0:
             components, answers = self.forecast.shape
-            others = (components * (answers - 1) - ties) * _surprise(self.chance_of(1, 0.0))
-            tied = ties * _surprise(self.chance_of(1, 1 / ties)) if ties else 0.0
-            self.noise[ties] = _surprise(self.chance_of(0, 0.0 if ties else 1.0)) + tied + others
+            others = (components * (answers - 1) - ties) * surprise(self.chance_of(1, 0.0))
+            tied = ties * surprise(self.chance_of(1, 1 / ties)) if ties else 0.0
+            self.noise[ties] = surprise(self.chance_of(0, 0.0 if ties else 1.0)) + tied + others
         return float(self.noise[ties])
 
     @kernel
@@ -149,12 +155,10 @@ class WeightedVotes(CommitteeVotes):
                 alike = 0.0
                 for other in range(len(weights)):
                     alike += weights[other] * (signatures[other] == signatures[m])
-                entropy += weights[m] / alike * _surprise((1 - miss) * alike)
+                entropy += weights[m] / alike * surprise((1 - miss) * alike)
         wrong = 1 - self.all_right()
-        entropy += _surprise(1 - wrong + miss * wrong)
-        return float(
-            max((1 - slip) * (entropy - wrong * (_surprise(miss) + _surprise(1 - miss))), 0)
-        )
+        entropy += surprise(1 - wrong + miss * wrong)
+        return float(max((1 - slip) * (entropy - wrong * (surprise(miss) + surprise(1 - miss))), 0))
 
     @kernel
     def signature(self, m: int) -> int:

@@ -37,7 +37,6 @@ class Errors(Part):
 
     exchange: Exchange
     model: ReplyModel
-    answer_count: int
     most_corrections: int
     close_calls: CloseCalls
     rates: Array  # [episode, SLIP or MISS]
@@ -56,7 +55,7 @@ class Errors(Part):
         components, episodes = exchange.shown.shape
         self.exchange, self.model = exchange, model
         self.close_calls = CloseCalls(components, episodes if is_close else 0)
-        self.answer_count, self.most_corrections = answer_count, corrections
+        model.answer_counts[:], self.most_corrections = answer_count, corrections
         self.rates, self.debts = np.zeros((2, episodes, 2))
         self.streams, self.cumulative = np.zeros((episodes, 1), np.int64), np.zeros(components)
 
@@ -116,10 +115,8 @@ class Errors(Part):
             is_shown = self.close_calls.plausible[j, e] == shown[j]
             answer = i64(self.model.answers[j, e] if is_shown else self.close_calls.plausible[j, e])
         else:
-            j = streams.below(stream, len(shown))
-            answer = (
-                shown[j] + 1 + streams.below(stream, self.answer_count - 1)
-            ) % self.answer_count
+            j, answers = streams.below(stream, len(shown)), self.model.answer_counts[e]
+            answer = (shown[j] + 1 + streams.below(stream, answers - 1)) % answers
         for other in range(len(shown)):
             revealed[other] = UNSAID
         revealed[j] = answer

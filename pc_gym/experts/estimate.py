@@ -111,7 +111,7 @@ class ExpertEstimates(Part):
         by_slip, by_miss, attentively = self.causes(rates, fit)
         if fit.corrected == 0:
             counts[i, NOT_SLIPS] += 1
-            counts[i, MISSES] += by_miss > 0
+            counts[i, MISSES] += by_miss / (by_miss + attentively) if by_miss > 0 else 0.0
         else:
             caught = attentively / (attentively + by_slip + UNEXPLAINED)
             counts[i, SLIPS] += 1 - caught

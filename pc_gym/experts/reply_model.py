@@ -54,7 +54,7 @@ def reply_chance(
 
 
 @kernel
-def _one_subset_of(size: int, chosen: int) -> float:
+def one_subset_of(size: int, chosen: int) -> float:
     """The chance of one subset of that many, among all such: 1 / C(size, chosen)."""
     chance = 1.0
     for i in range(chosen):
@@ -75,11 +75,13 @@ class ReplyModel(Part):
     highest: Array  # [column] the highest priority
     share: Array  # [column] the chance of each component that has it; 0 when all is right
     mistakes: Array  # [column] the number of wrong components
+    answer_counts: Array  # [column] how many answers there are; only slips need it
 
     def __init__(self, components: int, columns: int) -> None:
         self.answers = aligned((components, columns), "int32")
         self.glare, self.priority = aligned((2, components, columns), f32)
         self.highest, self.share, self.mistakes = aligned((3, columns), f32)
+        self.answer_counts = np.zeros(columns, np.int64)
 
     @kernel
     def compare(self, shown: Array, habit: int) -> None:
@@ -159,4 +161,4 @@ class ReplyModel(Part):
                 return 0.0
             tied += value == cutoff
             tied_and_corrected += (value == cutoff) & (revealed[j] != UNSAID)
-        return _one_subset_of(tied, tied_and_corrected)
+        return one_subset_of(tied, tied_and_corrected)

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from pc_gym.files.text import loosely
 from pc_gym.protocol import Array
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "?", "-", "–", "—"])
+MOST_CATEGORIES = 64  # of one column that get a coordinate
 
 
 def _style(decimal: str, groups: str) -> re.Pattern[str]:
@@ -25,56 +28,65 @@ class Column(NamedTuple):
     kind: str  # "numeric", "categorical" or "unused"
     values: Array  # numbers, or the numbers of categories; NaN where missing
     detail: str
+    categories: tuple[str, ...] = ()
 
 
-def _bare(cell: str) -> str:
-    """Without a currency or percent sign, which only scales the column."""
-    return cell.strip("$€£¥% \u00a0\u202f")
+class _Readings(NamedTuple):
+    """A column's different cells, and what each means under each decimal mark."""
+
+    cells: list[str]
+    present: list[str]
+    numbers: dict[str, Array]  # NaN for a cell that is no number
 
 
-def _parse(cell: str, mark: str) -> float | None:
-    if not STYLES[mark].fullmatch(cell := _bare(cell)):
-        return None
-    value = float(re.sub(rf"[^\deE+\-{mark}]", "", cell.replace("−", "-")).replace(",", "."))
-    return value if abs(value) < 1e150 else None
+def _parse(cells: list[str], mark: str) -> Array:
+    bare = [cell.strip("$€£¥% \u00a0\u202f") for cell in cells]  # these only scale the column
+    fits = np.array(list(map(bool, map(STYLES[mark].fullmatch, bare))), bool)
+    text = "\n".join(compress(bare, fits)).replace("−", "-")
+    text = re.sub(rf"[^\deE+\-{mark}\n]", "", text).replace(",", ".")
+    numbers = np.full(len(cells), np.nan)
+    numbers[fits] = list(map(float, text.split()))
+    return np.where(np.abs(numbers) < 1e150, numbers, np.nan)
 
 
-def read_columns(names: list[str], columns: list[list[str]]) -> list[Column]:
+def _readings(cells: list[str]) -> _Readings:
+    present = [cell for cell in dict.fromkeys(cells) if cell.casefold() not in MISSING]
+    return _Readings(cells, present, {mark: _parse(present, mark) for mark in STYLES})
+
+
+def read_columns(names: list[str], columns: Iterable[list[str]]) -> list[Column]:
     """One decimal mark serves the whole table, so a column may settle it for the others."""
-    cells = {cell for column in columns for cell in column if cell.casefold() not in MISSING}
-    readings = {cell: {mark: _parse(cell, mark) for mark in STYLES} for cell in cells}
-    marks = {
-        next(m for m in r if r[m] is not None)
-        for r in readings.values()
-        if list(r.values()).count(None) == 1
-    }
-    return [
-        _read(name, column, readings, marks) for name, column in zip(names, columns, strict=True)
-    ]
+    readings, marks = list(map(_readings, columns)), set[str]()
+    for column in readings:
+        point, comma = (~np.isnan(column.numbers[mark]) for mark in ".,")
+        marks |= set(compress(".,", [(point & ~comma).any(), (comma & ~point).any()]))
+    return [_read(name, column, marks) for name, column in zip(names, readings, strict=True)]
 
 
-def _read(
-    name: str, cells: list[str], readings: dict[str, dict[str, float | None]], marks: set[str]
-) -> Column:
-    present = sorted(cell for cell in set(cells) if cell in readings)
-    fitting = [mark for mark in STYLES if all(readings[c][mark] is not None for c in present)]
-    if not present:
-        return Column(name, "unused", np.full(len(cells), np.nan), "empty")
+def _read(name: str, readings: _Readings, marks: set[str]) -> Column:
+    cells, present, numbers = readings
+    fitting = [mark for mark in STYLES if not np.isnan(numbers[mark]).any()]
     if not fitting:
-        numbers = {mark: [c for c in present if readings[c][mark] is not None] for mark in STYLES}
-        most = max(numbers.values(), key=len)
+        most = max((list(compress(present, ~np.isnan(n))) for n in numbers.values()), key=len)
         if len(most) > max(0.75 * len(present), 2):
             odd = min(set(present) - set(most))
-            raise ValueError(f"column {name!r} holds numbers such as {most[0]!r}, but also {odd!r}")
+            raise ValueError(
+                f"column {name!r} holds numbers such as {min(most)!r}, but also {odd!r}"
+            )
         return _categories(name, cells, {c: loosely(c) for c in present})
     if len(fitting) > 1 and len(marks) != 1 and (unclear := [c for c in present if "," in c]):
         raise ValueError(
-            f"in column {name!r}, the comma of {unclear[0]!r} may mark decimals or thousands;"
+            f"in column {name!r}, the comma of {min(unclear)!r} may mark decimals or thousands;"
             " write the numbers with a decimal point and no other mark"
         )
     mark = next((mark for mark in fitting if mark in marks), fitting[0])
-    number = {cell: readings[cell][mark] for cell in present}
-    values = np.array([number.get(cell, np.nan) for cell in cells], float)
+    number = dict(zip(present, numbers[mark].tolist(), strict=True))
+    return numeric_column(name, np.array([number.get(cell, np.nan) for cell in cells], float))
+
+
+def numeric_column(name: str, values: Array) -> Column:
+    if np.isnan(values).all():
+        return Column(name, "unused", values, "empty")
     low, high = np.nanmin(values), np.nanmax(values)
     if low == high:
         return Column(name, "unused", values, "constant")
@@ -89,4 +101,12 @@ def _categories(name: str, cells: list[str], category: dict[str, str]) -> Column
     )
     if len(counts) == 1 or max(counts.values()) == 1:
         return Column(name, "unused", values, "constant" if len(counts) == 1 else "no two alike")
-    return Column(name, "categorical", values, f"{len(counts)} values")
+    return Column(name, "categorical", values, f"{len(counts)} values", tuple(number))
+
+
+def indicators(column: Column) -> tuple[Array, Array]:
+    """The commonest categories, and [row, category] 1 where a row has it, or NaN if missing."""
+    values = column.values[:, None]
+    present, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    common = present[np.argsort(-counts, stable=True)[:MOST_CATEGORIES]]
+    return common, np.where(np.isnan(values), np.nan, values == common)

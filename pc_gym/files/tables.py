@@ -111,7 +111,7 @@ def tidy(rows: Rows) -> Table:
     if not rows:
         raise ValueError("the table is empty")
     width = max(map(len, rows))
-    if len(rows) > MAX_ROWS or width > MAX_COLUMNS or len(rows) * width > MAX_BYTES // 2:
+    if len(rows) > MAX_ROWS + 1 or width > MAX_COLUMNS or len(rows) * width > MAX_BYTES // 2:
         raise ValueError(
             f"{len(rows):,} rows of {width:,} cells are over the limits of {MAX_ROWS:,} rows,"
             f" {MAX_COLUMNS:,} columns and {MAX_BYTES // 2:,} cells"

@@ -21,6 +21,10 @@ class LearnerView:
         self._settings, self._beliefs, self._e, self._log = settings, beliefs, e, log
 
     @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    @property
     def hypothesis(self) -> Any:
         return self._beliefs.hypothesis(self._e)
 

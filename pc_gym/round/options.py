@@ -87,7 +87,10 @@ def _make_problem(domain: Any, options: dict[str, Any]) -> Problem:
         domain = domain()
     if isinstance(domain, Domain):
         domain.check_sizes()
-        domain = Problem(domain, DrawnTargets(domain))
+        refuse_unknown(options, ("target", *SHARED), f"The {domain.name} domain")
+        targets = DrawnTargets(domain, options.get("target"))
+        targets.refuse_leak("draw_hypothesis", domain.draw_hypothesis)
+        return Problem(domain, targets)
     if isinstance(domain, Problem):
         refuse_unknown(options, SHARED, f"The {domain.domain.name} domain")
         return domain

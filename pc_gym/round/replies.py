@@ -35,10 +35,11 @@ class Reply:
 
 def as_round(domain: BaseDomain, told: Told) -> Round:
     """A copy in users' terms."""
-    query, shown = copy.deepcopy(told.query), domain.label(told.shown.astype(np.int64))
+    query = copy.deepcopy(told.query)
+    shown = domain.label_on(query, told.shown.astype(np.int64))
     corrected = np.flatnonzero((told.revealed != UNSAID) & (told.revealed != told.shown))
     components = domain.components_of(query) if len(corrected) else []
-    answers = domain.label(told.revealed[corrected]).tolist()
+    answers = domain.label_on(query, told.revealed[corrected]).tolist()
     corrections = tuple(zip([components[j] for j in corrected.tolist()], answers, strict=True))
     made = Round(query, shown, *(corrections[0] if corrections else (None, None)))
     made.corrections = corrections

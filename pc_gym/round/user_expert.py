@@ -63,13 +63,13 @@ class UserExpert:
 
     def _choose(self, e: int, shown: Array, truth: Array, wrong: Array) -> tuple[int, int] | None:
         domain, query = self.settings.domain, self.rules.beliefs.query(e)
-        components, labels = domain.components_of(query), domain.label(shown.astype(int))
+        components, labels = domain.components_of(query), domain.label_on(query, shown.astype(int))
         view = ExpertView(query, labels, wrong.copy(), self.targets.target(e), self.rules.view(e))
         choice = self.draws.expert(e)(view, self.rngs[e])
         if self.settings.tolerant and choice is None:
             return None
         if self.settings.tolerant and _is_statement(choice):
-            return _read_statement(domain, components, *choice)
+            return _read_statement(domain, query, *choice)
         chances = read_choice(choice, wrong, components)
         j = int(self.rngs[e].choice(len(chances), p=chances))
         return j, truth[j]
@@ -77,13 +77,11 @@ class UserExpert:
 
 def _is_statement(choice: Any) -> bool:
     """A pair (component, answer), and not two probabilities."""
-    return isinstance(choice, tuple) and len(choice) == 2 and isinstance(choice[1], Integral)
+    return isinstance(choice, tuple) and len(choice) == 2 and isinstance(choice[1], Integral | str)
 
 
-def _read_statement(
-    domain: BaseDomain, components: Sequence[Any], component: Any, answer: int
-) -> tuple[int, int]:
-    labels = domain.label(np.arange(domain.answer_count)).tolist()
+def _read_statement(domain: BaseDomain, query: Any, component: Any, answer: Any) -> tuple[int, int]:
+    components, labels = domain.components_of(query), domain.possible_answers(query)
     if answer not in labels:
         raise ValueError(f"the expert gave the answer {answer!r}, which is not one of {labels}")
     if isinstance(component, Integral) or not domain.components_are_triplets:

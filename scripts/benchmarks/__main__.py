@@ -6,10 +6,12 @@ from pathlib import Path
 
 import click
 
+from benchmarks import labels
 from benchmarks.cases import with_peak_memory
 from benchmarks.rows import GROUPS, Row
 from pc_agents.reporting.terminal import table_text
 
+LABEL_ROUNDS = "label-rounds"  # counted, not timed
 COLUMNS = "work", "peer", "our time", "their time", "speed ratio", "peak MB", "mark", "met"
 
 
@@ -60,7 +62,7 @@ def _ratio(speed: float) -> str:
 
 
 @click.command()
-@click.argument("groups", nargs=-1, type=click.Choice(list(GROUPS)))
+@click.argument("groups", nargs=-1, type=click.Choice([*GROUPS, LABEL_ROUNDS]))
 @click.option(
     "--data",
     type=Path,
@@ -70,7 +72,10 @@ def _ratio(speed: float) -> str:
 def main(groups: tuple[str, ...], data: Path) -> None:
     """Time the named groups, or all, on an idle machine. Exits with 1 if a mark is missed."""
     missed = False
-    for group in groups or GROUPS:
+    for group in groups or [*GROUPS, LABEL_ROUNDS]:
+        if group == LABEL_ROUNDS:
+            missed |= not labels.compare_rounds()
+            continue
         with click.progressbar(
             list(GROUPS[group](data.resolve())), label=group, file=sys.stderr
         ) as rows:

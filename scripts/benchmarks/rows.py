@@ -5,7 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import cases
+import numpy as np
+
+from benchmarks import cases, labels
 from pc_gym import IDS
 
 Case = Callable[[], float]
@@ -138,11 +140,25 @@ def scale(data: Path) -> Iterator[Row]:
     )
 
 
+def label_rounds(data: Path) -> Iterator[Row]:
+    """Each side plays as many rounds as `designer` needs, or 300 on the large pool."""
+    for pool, rounds, mark in [("iris", 10, None), ("digits", 25, 0.01), ("large", 300, 0.2)]:
+        ours, theirs = (partial(f, pool, rounds) for f in (labels.our_round, labels.peer_round))
+        yield Row(f"designer's round, {pool}", ours, "scikit-activeml", theirs, mark and 10)
+        yield Row(f"its slowest, {pool}", partial(ours, np.max), mark=mark, megabytes=1000)
+        yield Row(f"tolerant, {pool}", partial(ours, miss=0.1, slip=0.05), "obeying", ours, 0.5)
+    yield Row("gym.make, digits", partial(cases.single, IDS["labels"]))
+    yield Row(
+        "make_vec, 16 envs, synthetic", partial(cases.vector, IDS["labels"], 16, data="synthetic")
+    )
+
+
 def commands(data: Path) -> Iterator[Row]:
     yield Row("pc-gym --help", partial(cases.command, "--help"))
     for domain, env_id in IDS.items():
         code = f"import gymnasium; e = gymnasium.make('pc_gym:{env_id}'); e.reset()"
-        yield Row(f"first reset, {domain}", partial(cases.command, "-c", code), mark=1.5)
+        mark = None if domain == "labels" else 1.5  # which loads scikit-learn
+        yield Row(f"first reset, {domain}", partial(cases.command, "-c", code), mark=mark)
         code += "; [e.step(action) for action in range(27)]"
         yield Row(
             f"cold compilation, {domain}", partial(cases.command, "-c", code, cold=True), mark=30
@@ -165,5 +181,6 @@ GROUPS = {
     "tolerance": tolerance,
     "agents": agents,
     "scale": scale,
+    "labels": label_rounds,
     "commands": commands,
 }

@@ -12,16 +12,30 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
+_REPEATABLE = {"tree", "data"}
 _TASK = {
-    "--domain": (str, "threshold, taxonomy, finite or module:object.  [default: by the options]"),
+    "--domain": (
+        str,
+        "threshold, taxonomy, finite, labels or module:object.  [default: by the options]",
+    ),
     "--tree": (str, "The target taxonomy: a file, or `animals`. Repeat it to draw from several."),
     "--features": (str, "A table of the items' features, or `animals`."),
     "--items": (int, "Leaves of a random target tree.  [default: 32]"),
     "--query-size": (int, "Items in a taxonomy query.  [default: 6]"),
     "--answers": (str, "A finite class as a .npy array of hypotheses x queries x components."),
-    "--components": (int, "Points in a threshold query.  [default: 4]"),
+    "--data": (
+        str,
+        "Rows to label: digits, iris, wine, breast_cancer, synthetic or a table. Repeat it to draw"
+        " from several.",
+    ),
+    "--label": (str, "The table's column of true labels."),
+    "--model": (str, "A scikit-learn classifier as module:object.  [default: the built-in one]"),
+    "--components": (int, "Points or rows in a query.  [default: 4 points, 8 rows]"),
     "--mu": (str, "Thresholds: uniform, grid or two-point. A finite class: a .npy of weights."),
-    "--target": (str, "A fixed threshold, or a row of the finite class.  [default: random]"),
+    "--target": (
+        str,
+        "A fixed threshold, a row of the finite class, or module:object.  [default: random]",
+    ),
     "--epsilon": (float, "The error to reach.  [default: 0.01 for thresholds, else 0.05]"),
     "--delta": (float, "The chance of failure allowed.  [default: 0.05]"),
     "--error": (str, "Which error epsilon bounds: query or component.  [default: query]"),
@@ -50,7 +64,9 @@ _TASK = {
 
 def task_options(command: F) -> F:
     for flag, (kind, text) in reversed(_TASK.items()):
-        details: dict[str, Any] = {"multiple": True} if flag == "--tree" else {"default": None}
+        details: dict[str, Any] = (
+            {"multiple": True} if flag[2:] in _REPEATABLE else {"default": None}
+        )
         command = click.option(flag, type=kind, help=text, **details)(command)
     return command
 
@@ -60,19 +76,20 @@ def read_task(given: dict[str, Any]) -> dict[str, Any]:
     from pc_agents.evaluation.roster import load_object
 
     options = {name: value for name, value in given.items() if value not in (None, ())}
-    if "tree" in options:
-        options["tree"] = _one_or_several(options["tree"])
+    for name in options.keys() & _REPEATABLE:
+        options[name] = _one_or_several(options[name])
     for name in options.keys() & {"max_rounds", "target", "corrections", "beta"}:
-        options[name] = _number_if_possible(options[name])
+        is_object = name == "target" and ":" in options[name]
+        options[name] = (load_object if is_object else _number_if_possible)(options[name])
     for name in options.keys() & {"slip", "miss"}:
         options[name] = _one_or_several(map(_number_if_possible, options[name].split(",")))
     if "expert" in options:
         names = [name.strip() for name in options["expert"].split(",")]
         options["expert"] = _one_or_several(load_object(n) if ":" in n else n for n in names)
-    for name in options.keys() & {"domain", "proposals"}:
+    for name in options.keys() & {"domain", "proposals", "model"}:
         if ":" in options[name]:
             loaded = load_object(options[name])
-            options[name] = loaded() if name == "domain" and callable(loaded) else loaded
+            options[name] = loaded() if name != "proposals" and callable(loaded) else loaded
     return options
 
 

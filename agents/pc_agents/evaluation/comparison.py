@@ -10,7 +10,7 @@ import joblib
 
 from pc_agents.evaluation import roster
 from pc_agents.evaluation.conditions import conditions_for
-from pc_agents.evaluation.episodes import Episode, access, batch_size, play
+from pc_agents.evaluation.episodes import Episode, access, play
 from pc_agents.evaluation.fingerprints import fingerprint
 from pc_agents.evaluation.journal import Batch, Journal, open_journal
 from pc_agents.evaluation.results import Comparison, Result
@@ -157,7 +157,7 @@ def _run(
     parallel: Workers,
     progress: bool,
 ) -> Result:
-    size, replicas = batch_size(task.settings), range(len(entrant.factories))
+    size, replicas = task.settings.domain.episodes_a_batch, range(len(entrant.factories))
     runs = [[(entrant.name, r, first) for first in range(0, len(seeds), size)] for r in replicas]
     batches = [batch for run in runs for batch in run]
     with progress_bar(entrant.name, len(seeds) * len(replicas), progress) as advance:

@@ -35,11 +35,6 @@ def checkpoints() -> Iterator[int]:
         rounds += max(rounds // 25, 1)
 
 
-def batch_size(settings: Settings) -> int:
-    """Set by the task alone, so that results cannot depend on how batches are shared out."""
-    return max(250 // settings.domain.hypothesis_size, 1)
-
-
 def access(settings: Settings) -> str:
     """How an agent comes by its queries."""
     if not settings.candidates:

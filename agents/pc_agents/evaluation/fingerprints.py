@@ -63,6 +63,10 @@ class _Walk:
             return sorted(map(repr, value))
         if hasattr(value, "get_parameters"):  # a Stable-Baselines3 model
             return [value.policy]
+        if hasattr(value, "get_params"):  # a scikit-learn model
+            return [type(value), value.get_params(deep=False)]
+        if hasattr(value, "toarray"):  # a sparse matrix
+            return [joblib.hash(value)]
         if hasattr(value, "state_dict"):  # a torch module
             return [value.state_dict()]
         if hasattr(value, "__array__"):

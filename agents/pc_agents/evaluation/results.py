@@ -77,6 +77,11 @@ class Comparison:
     def ratio_meaning(self) -> str:
         return "times less final error" if self.has_fixed_budget else "times fewer rounds"
 
+    def rows_shown(self, name: str) -> Array | None:
+        """As [training seed, episode], where a query is rows: a longer one is more to read."""
+        rows = self.task.get("rows_a_round")
+        return rows and rows * self.agents[name].values("rounds")
+
     def costs(self, name: str) -> Array | None:
         """What an agent is judged on, as [training seed, episode]. None if it has no mean."""
         result = self.agents[name]
@@ -112,6 +117,8 @@ class Comparison:
         judged = ["mean rounds", "95% interval", "solved"]
         if self.has_fixed_budget:
             judged = ["final error", "95% interval", "within epsilon"]
+        if "rows_a_round" in self.task:
+            judged.insert(2, "rows shown")
         return ["agent", "access", *judged, "changes", "ratio"]
 
     def rows(self) -> list[list[str]]:
@@ -123,11 +130,13 @@ class Comparison:
         half = None if costs is None else intervals.half_width(costs)
         solved, ratio = result.values("solved"), self.ratio(name)
         lower_bound = f"> {result.values('rounds').mean():,.1f}"
+        rows, at_least = self.rows_shown(name), "> " * (costs is None)
         return [
             name,
             result.access,
             lower_bound if costs is None else f"{costs.mean():{style}}",
             "-" if half is None else f"± {half:{style}}",
+            *([] if rows is None else [f"{at_least}{rows.mean():,.0f}"]),
             f"{solved.sum() * 100 // solved.size}%",
             f"{result.values('hypothesis_changes').mean():,.1f}",
             f"{ratio:.2f}x" if ratio else "-",
@@ -136,6 +145,10 @@ class Comparison:
     def title(self) -> str:
         task, episodes = self.task, len(next(iter(self.agents.values())).runs[0])
         subject = task["domain"] + (f" of {task['items']:,} items" if "items" in task else "")
+        if "rows" in task:
+            subject += f" of {task['rows']:,} rows in {task['classes']} classes"
+        if "rows_a_round" in task:
+            subject += f", {task['rows_a_round']} a round"
         expert = " or ".join(task["expert"]) if isinstance(task["expert"], list) else task["expert"]
         shown = ("miss", "slip", "noise", "corrections", "tolerant")
         details = "".join(f", {name}={task[name]}" for name in shown if name in task)
@@ -181,6 +194,10 @@ class Comparison:
 
     def to_json(self) -> dict[str, Any]:
         agents = {name: result.to_json() for name, result in self.agents.items()}
+        for name, fields in agents.items():
+            if (rows := self.rows_shown(name)) is not None:
+                mean = float(rows.mean()) if fields["mean_rounds"] else None
+                fields |= {"rows_shown": rows.ravel().tolist(), "mean_rows_shown": mean}
         return {"format": FORMAT, "task": copy.deepcopy(self.task), "agents": agents}
 
     def __str__(self) -> str:

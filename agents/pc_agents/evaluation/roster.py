@@ -12,6 +12,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from pc_agents.active_learning import LeastConfidence, Margin, QueryByCommittee
 from pc_agents.choosers import SQBC, Designer, InfoGain, PublishedSQBC, TreeVariance
 from pc_agents.paper import BLIND_ONLY, CentralLearner, ConsistentLearner, StickWithIt
 from pc_agents.policy_files import ALGORITHMS, SHIPPED, SavedPolicy
@@ -20,6 +21,11 @@ from pc_gym.domains.interface import Settings
 
 Factory = Callable[[Any], Any]
 
+POOL_RULES: dict[str, Factory] = {
+    "least-confidence": LeastConfidence,
+    "margin": Margin,
+    "query-by-committee": QueryByCommittee,
+}
 BUILT_IN: dict[str, Factory] = {
     "consistent": ConsistentLearner,
     "consistent-central": CentralLearner,
@@ -27,12 +33,13 @@ BUILT_IN: dict[str, Factory] = {
     "sqbc": SQBC,
     "sqbc-beta": PublishedSQBC,
     "tree-variance": TreeVariance,
+    **POOL_RULES,
     "info-gain": InfoGain,
     "designer": Designer,
 }
 MANY = 64  # candidates for a published rule that is up against designed queries
 WIDENED = {f"{name}-{MANY}": name for name in ("sqbc", "sqbc-beta", "tree-variance")}
-PUBLISHED = (*WIDENED.values(), *WIDENED)
+PUBLISHED = (*WIDENED.values(), *WIDENED, *POOL_RULES)
 SHIPPED_ORIGIN = "the shipped policy"
 
 
@@ -61,9 +68,15 @@ def defaults(settings: Settings) -> registry.Comparing:
     return registry.comparing(settings.domain.facts())
 
 
+def fits(spec: Any, settings: Settings) -> bool:
+    """False for a built-in agent that is made for another domain."""
+    return settings.domain.components_are_rows or spec not in [*POOL_RULES, *POOL_RULES.values()]
+
+
 def default_names(settings: Settings) -> tuple[list[str], list[str]]:
     """Agents that finish the task in reasonable time, and notes on those left out."""
-    names, notes, usual = [*BUILT_IN, "ppo"], [], defaults(settings)
+    names = [name for name in [*BUILT_IN, "ppo"] if fits(name, settings)]
+    notes, usual = [], defaults(settings)
     if not settings.tolerant:
         names.remove("sqbc-beta")
     if not usual.sticks or settings.epsilon == 0:

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from pc_agents.evaluation import roster
 from pc_agents.evaluation.comparison import compare
-from pc_agents.evaluation.results import FORMAT, Comparison, Result
+from pc_agents.evaluation.results import FORMAT, Comparison
+from pc_agents.evaluation.task import Task
 from pc_agents.reporting.terminal import table_text
 from pc_gym.checks import refuse_unknown
 from pc_gym.files.outputs import Outputs
@@ -14,7 +16,7 @@ from pc_gym.trees.names import printable
 from pc_gym.trees.tree import Tree
 
 VERSION = 2  # raise it with any change to TASKS
-AGENTS = "consistent", "sqbc", "tree-variance", "info-gain", "designer"
+AGENTS = "consistent", "sqbc", "tree-variance", "margin", "info-gain", "designer"
 
 
 def _bushy() -> Tree:
@@ -45,14 +47,24 @@ TASKS: dict[str, dict[str, Any]] = {
         "miss": (0, 0.2),
         "slip": (0, 0.1),
     },
+    "labels-digits": {"episodes": 10, "data": "digits"},
+    "labels-breast-cancer": {"episodes": 40, "data": "breast_cancer"},
+    "labels-wine": {"episodes": 40, "data": "wine"},
+    "labels-iris": {"episodes": 40, "data": "iris"},
+    "labels-synthetic": {"episodes": 40, "data": "synthetic"},
+    "labels-digits-noisy": {"episodes": 10, "data": "digits", "miss": 0.1, "slip": 0.05},
 }
 
 
-def _cell(result: Result) -> str:
+def _cell(task: Comparison, name: str) -> str:
+    if not (result := task.agents.get(name)):
+        return ""
+    rounds, rows = result.values("rounds").mean(), task.rows_shown(name)
+    shown = "" if rows is None else f" ({rows.mean():,.0f})"
     if result.mean_rounds is None:
-        return f"> {result.values('rounds').mean():,.0f}"
-    margin = f" ± {result.ci95[1] - result.mean_rounds:,.1f}" if result.ci95 else ""
-    return f"{result.mean_rounds:,.1f}{margin}"
+        return f"> {rounds:,.0f}{shown}"
+    margin = f" ± {result.ci95[1] - rounds:,.1f}" if result.ci95 else ""
+    return f"{rounds:,.1f}{margin}{shown}"
 
 
 @dataclasses.dataclass
@@ -62,16 +74,24 @@ class Suite:
     tasks: dict[str, Comparison]
 
     @property
+    def accesses(self) -> dict[str, str]:
+        """Of every agent that played any task."""
+        results = (pair for task in self.tasks.values() for pair in task.agents.items())
+        return {name: result.access for name, result in results}
+
+    @property
     def columns(self) -> list[str]:
-        agents = next(iter(self.tasks.values())).agents
-        return ["task", *(f"{name} ({result.access})" for name, result in agents.items())]
+        return ["task", *(f"{name} ({access})" for name, access in self.accesses.items())]
 
     @property
     def notes(self) -> list[str]:
         return list(dict.fromkeys(note for task in self.tasks.values() for note in task.notes))
 
     def rows(self) -> list[list[str]]:
-        return [[name, *map(_cell, task.agents.values())] for name, task in self.tasks.items()]
+        return [
+            [name, *(_cell(task, agent) for agent in self.accesses)]
+            for name, task in self.tasks.items()
+        ]
 
     def to_json(self) -> dict[str, Any]:
         tasks = {name: task.to_json() for name, task in self.tasks.items()}
@@ -83,7 +103,17 @@ class Suite:
         )
 
 
-LEAD = f"Suite {VERSION}: mean rounds with 95% intervals; > marks a task with unsolved episodes."
+LEAD = (
+    f"Suite {VERSION}: mean rounds with 95% intervals, and for labels the rows shown in brackets;"
+    " > marks a task with unsolved episodes."
+)
+
+
+def _those_that_fit(agents: Iterable[str] | Mapping[str, Any], task: dict[str, Any]) -> Any:
+    settings = Task(**{name: task[name] for name in task.keys() - {"episodes"}}).settings
+    if isinstance(agents, Mapping):
+        return {name: spec for name, spec in agents.items() if roster.fits(spec, settings)}
+    return [name for name in agents if roster.fits(name.split("=")[-1].strip(), settings)]
 
 
 def run_suite(
@@ -99,10 +129,12 @@ def run_suite(
         raise ValueError(f"{out} already holds results; use --resume, or choose another folder")
     if out:
         Outputs.in_folder(Path(out)).check(Path(out, "report.html"))
-    suite = Suite({})
+    agents = agents.split(",") if isinstance(agents, str) else agents or AGENTS
+    agents, suite = agents if isinstance(agents, Mapping) else list(agents), Suite({})
     for name, task in TASKS.items():
         folder = Path(out, name) if out else None
-        suite.tasks[name] = compare(agents or AGENTS, out=folder, **(task | running))
+        if fitting := _those_that_fit(agents, task):
+            suite.tasks[name] = compare(fitting, out=folder, **(task | running))
     if out:
         from pc_agents.reporting.pages import Section, page
 

@@ -2,7 +2,6 @@
 
 import copy
 import dataclasses
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from pc_gym.trees.tree import Tree
 # A comparison's seeds lie above 2⁴⁰. Training takes seeds below 2³², as Stable-Baselines3 does.
 MAX_SEED = 2**31 - 1
 MAX_EPISODES = 2**20
+MOST_LISTED = 30  # a longer list among the options is data, and is only summarised
 
 # Results record these whether they were given or not.
 DESCRIBED = "epsilon", "delta", "error", "stop", "max_rounds", "candidates", "proposals", "expert"
@@ -55,17 +55,19 @@ class Task:
         described |= {name: self.setup.option(name) for name in DESCRIBED}
         if "corrections" in described:
             described["corrections"] = self.settings.corrections
-        return json.loads(json.dumps(described, default=describe_value))  # type: ignore[no-any-return]
+        return {name: describe_value(value) for name, value in described.items()}
 
 
 def describe_value(value: Any) -> Any:
     """An option's value in a form that JSON can hold."""
     if isinstance(value, str | int | float | None):
         return value
+    if isinstance(value, list | tuple) and len(value) > MOST_LISTED:
+        return f"{type(value).__name__} of length {len(value)}"
     if isinstance(value, list | tuple):
         return [describe_value(part) for part in value]
-    if isinstance(value, Tree):
-        return repr(value)
+    if isinstance(value, Tree) or hasattr(value, "get_params"):  # or a scikit-learn model
+        return " ".join(repr(value).split())
     if isinstance(value, Path):
         return str(value)
     if getattr(value, "shape", ()):

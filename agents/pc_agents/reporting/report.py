@@ -21,6 +21,11 @@ def _label(name: str) -> str:
     return " " + printable(name).replace("$", r"\$")  # Matplotlib hides labels that start with _
 
 
+def _rounds_label(comparison: Comparison) -> str:
+    rows = comparison.task.get("rows_a_round")
+    return "expert rounds" + (f" (rows shown in each: {rows})" if rows else "")
+
+
 def _legend(figure: Figure) -> None:
     figure.legend(loc="outside right upper", frameon=False)
 
@@ -34,7 +39,9 @@ def curves(comparison: Comparison) -> Figure:
         axes.fill_between(rounds[1:], low[1:], high[1:], color=colour, alpha=0.13, linewidth=0)
     if epsilon:
         axes.axhline(epsilon, color="grey", linestyle=":", label=f" ε = {epsilon:g}")
-    axes.set(xscale="log", xlabel="expert rounds", ylabel=f"{comparison.task['error']} error")
+    axes.set(
+        xscale="log", xlabel=_rounds_label(comparison), ylabel=f"{comparison.task['error']} error"
+    )
     axes.set(yscale="log", ylim=((epsilon or 0.003) / 3, 1.2))
     axes.xaxis.set_major_formatter(ScalarFormatter())
     _legend(figure)
@@ -66,7 +73,10 @@ def distribution(comparison: Comparison) -> Figure:
             label=_label(name),
         )
     axes.set(
-        xscale="log", xlabel="expert rounds", ylabel="share of episodes solved", ylim=(0, 1.02)
+        xscale="log",
+        xlabel=_rounds_label(comparison),
+        ylabel="share of episodes solved",
+        ylim=(0, 1.02),
     )
     axes.xaxis.set_major_formatter(ScalarFormatter())
     _legend(figure)
@@ -99,16 +109,18 @@ def ratios(comparison: Comparison, baseline: str) -> tuple[Figure, list[list[str
 
 
 def write_tables(comparison: Comparison, folder: Path, outputs: Outputs) -> None:
-    episodes: list[list[object]] = [["agent", "access", "training_seed", "episode", *FIELDS]]
+    rows = comparison.task.get("rows_a_round")
+    header = ["agent", "access", "training_seed", "episode", *FIELDS, *["rows_shown"] * bool(rows)]
+    episodes: list[list[object]] = [[*header]]
     points: list[list[object]] = [
         ["agent", "round", "mean_error", "lower_quartile", "upper_quartile"]
     ]
     for name, result in comparison.agents.items():
         for replica, run in enumerate(result.runs):
             for i, episode in enumerate(run):
-                episodes.append(
-                    [name, result.access, replica, i, *(getattr(episode, f) for f in FIELDS)]
-                )
+                values = [getattr(episode, field) for field in FIELDS]
+                values += [rows * episode.rounds] if rows else []
+                episodes.append([name, result.access, replica, i, *values])
         points += [[name, *point] for point in zip(*result.curve(), strict=True)]
     outputs.write(folder / "episodes.csv", csv_text(episodes))
     outputs.write(folder / "curves.csv", csv_text(points))

@@ -36,7 +36,7 @@ class Domain(BaseDomain):
 
     @abstractmethod
     def draw_hypothesis(self, rng: Rng) -> Any:
-        """A hypothesis from the prior. Targets and first hypotheses are drawn so."""
+        """A hypothesis from the prior. The learner starts from one, so it must tell nothing."""
 
     @abstractmethod
     def draw_query(self, rng: Rng) -> Any:
@@ -49,6 +49,10 @@ class Domain(BaseDomain):
     @abstractmethod
     def sample(self, facts: Sequence[Fact], rng: Rng) -> Any:
         """A random hypothesis that gives each (query, component, answer)."""
+
+    def draw_target(self, rng: Rng) -> Any:
+        """What the expert has in mind. By default a draw from the prior."""
+        return self.draw_hypothesis(rng)
 
     def repair(self, hypothesis: Any, facts: Sequence[Fact], rng: Rng) -> Any:
         """A consistent hypothesis near this one. By default any."""

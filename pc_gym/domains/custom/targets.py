@@ -1,6 +1,7 @@
 """Targets in a user's domain, whose true error is measured on random queries."""
 
 import copy
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -9,19 +10,41 @@ import numpy as np
 from pc_gym import streams
 from pc_gym.domains.custom.belief import FactBelief
 from pc_gym.domains.custom.domain import Domain
+from pc_gym.domains.custom.values import same
 from pc_gym.domains.interface import Settings
 from pc_gym.domains.looped_targets import LoopedSource, Target
 from pc_gym.domains.sampled_error import Errors, refine, sample_size
 from pc_gym.protocol import Array
 
+LEAK_TRIALS = 40  # an honest prior that starts at the target so often leaves nothing to learn
+LEAK_QUERIES = 2000
+
 
 class DrawnTargets(LoopedSource):
-    def __init__(self, domain: Domain) -> None:
-        self.domain = domain
+    """A fixed target, or those of the domain's `draw_target`."""
+
+    def __init__(self, domain: Domain, fixed: Any = None) -> None:
+        self.domain, self.fixed = domain, self.read(fixed)
+
+    def target(self, rng: np.random.Generator) -> Any:
+        return self.domain.draw_target(rng) if self.fixed is None else self.fixed
 
     def draw(self, settings: Settings, key: int, pinned: Any) -> "SampledTarget":
-        drawn = self.domain.draw_hypothesis(streams.generator(key, streams.TARGET))
-        return SampledTarget(self.domain, settings, key, drawn if pinned is None else pinned)
+        target = self.target(streams.generator(key, streams.TARGET)) if pinned is None else pinned
+        return SampledTarget(self.domain, settings, key, target)
+
+    def refuse_leak(self, method: str, draw: Callable[[np.random.Generator], Any]) -> None:
+        """Refuse a method of the learner's that gives the target's answers without any fact."""
+        domain, rng = self.domain, np.random.default_rng(0)
+        for _ in range(LEAK_TRIALS):
+            pair = draw(rng), self.target(rng)
+            for _ in range(LEAK_QUERIES // LEAK_TRIALS):
+                if not same(*domain.answers(pair, [domain.draw_query(rng)] * 2)):
+                    return
+        raise ValueError(
+            f"{domain.name}.{method} gives the learner the target, so there is nothing to learn."
+            " Draw from the prior there, and give real targets by draw_target or target="
+        )
 
     def read(self, target: Any) -> Any:
         return copy.deepcopy(target)

@@ -17,7 +17,6 @@ from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Flat, Forest
 from pc_gym.domains.taxonomy.posterior.committee import Committee
 from pc_gym.domains.taxonomy.posterior.prior import Prior
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
-from pc_gym.domains.taxonomy.query_shape import draw_queries
 from pc_gym.domains.taxonomy.view import ConsistentTrees
 from pc_gym.files.trees import as_tree
 from pc_gym.protocol import Array
@@ -81,7 +80,7 @@ class TreeBelief(Belief):
 
     def draw_queries(self, seed: int, count: int) -> Array:
         queries = np.empty((count, self.query_size), np.int16)
-        draw_queries(streams.stream(seed, 0), len(self.names), queries)
+        streams.draw_different(streams.stream(seed, 0), len(self.names), queries)
         return queries
 
     def design_queries(self, seed: int, count: int) -> Array:

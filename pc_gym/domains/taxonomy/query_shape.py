@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 
-from pc_gym import streams
 from pc_gym.jit import Part, index, kernel
 from pc_gym.protocol import Array
 from pc_gym.trees.tree import AB, AC, BC, UNRESOLVED
@@ -15,19 +14,6 @@ from pc_gym.trees.tree import AB, AC, BC, UNRESOLVED
 def triplet_answer(ab: int, ac: int, bc: int) -> int:
     """From the heights at which the triplet's pairs meet. The two greatest are always equal."""
     return AB if ab < ac else AC if ac < ab else BC if bc < ab else UNRESOLVED
-
-
-@kernel
-def draw_queries(stream: Array, items: int, out: Array) -> None:
-    """Fill each row with distinct items, uniformly."""
-    for query in out:
-        taken = 0
-        while taken < len(query):
-            query[taken] = streams.below(stream, items)
-            repeated = False
-            for earlier in range(taken):
-                repeated |= query[earlier] == query[taken]
-            taken += not repeated
 
 
 class QueryShape(Part):

@@ -19,7 +19,7 @@ class Segments(Part):
 
     def __init__(self, settings: Settings) -> None:
         components = settings.domain.components
-        self.votes = WeightedVotes(settings, components + 1)
+        self.votes = WeightedVotes(settings, components + 1, settings.domain.answer_count)
         self.sorted, self.shown = np.zeros(components), np.zeros(components, np.int32)
         self.scores = np.zeros(len(SCORES), np.float32)
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from pc_gym import streams
 from pc_gym.domains.taxonomy.forest import Forest
-from pc_gym.domains.taxonomy.query_shape import draw_queries, triplet_answer
+from pc_gym.domains.taxonomy.query_shape import triplet_answer
 from pc_gym.jit import Part, kernel
 from pc_gym.protocol import Array
 
@@ -20,7 +21,7 @@ class ErrorSample(Part):
     def __init__(self, target: Forest, count: int, stream: Array) -> None:
         shape = target.shape
         queries = np.empty((count, shape.size), np.int16)
-        draw_queries(stream, target.order.shape[1], queries)
+        streams.draw_different(stream, target.order.shape[1], queries)
         self.queries = queries.T.copy()
         self.truth = np.zeros((len(shape.triplets), count), np.int16)
         self.met = np.zeros((len(shape.pairs), count), np.int16)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from pc_gym.files.columns import Column
+from pc_gym.files.columns import Column, indicators
 from pc_gym.protocol import Array
 
 DIMENSIONS = 64
-MOST_CATEGORIES = 64  # of one column; rarer ones share no coordinate
 
 
 def embed(columns: list[Column], items: int) -> Array:
@@ -31,10 +30,9 @@ def embed(columns: list[Column], items: int) -> Array:
 
 def _coordinates(column: Column) -> Array:
     values = column.values[:, None]
-    present, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    present = np.unique(values[~np.isnan(values)])
     if column.kind == "categorical" and len(present) > 2:
-        common = present[np.argsort(-counts, stable=True)[:MOST_CATEGORIES]]
-        return np.where(np.isnan(values), np.nan, (values == common) / np.sqrt(2))
+        return np.asarray(indicators(column)[1] / np.sqrt(2))
     if len(present) <= 2:
         return np.where(np.isnan(values), np.nan, values == present[0])
     # The spread of an even yes-or-no trait, with outliers drawn in.

@@ -5,7 +5,6 @@ import numpy as np
 from pc_gym import streams
 from pc_gym.domains.scores import CommitteeVotes
 from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Forest
-from pc_gym.domains.taxonomy.query_shape import draw_queries
 from pc_gym.domains.taxonomy.tuning import GRAIN, NEARBY_SHARE
 from pc_gym.experts.reply_model import RIGHT
 from pc_gym.jit import Part, f32, i64, kernel, larger
@@ -36,7 +35,7 @@ class QuerySearch(Part):
         """Climb from random queries on these items, giving the best ones ever more of the swaps."""
         self.is_allowed[:], self.is_allowed[items] = False, True
         queries = np.empty((count, self.hypothesis.shape.size), np.int16)
-        draw_queries(stream, len(items), queries)
+        streams.draw_different(stream, len(items), queries)
         queries = items[queries]
         stages, leaders = len(queries).bit_length(), list(queries)
         for _ in range(stages):

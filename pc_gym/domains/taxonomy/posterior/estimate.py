@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from pc_gym import streams
 from pc_gym.domains.taxonomy.forest import Forest
-from pc_gym.domains.taxonomy.query_shape import draw_queries
 from pc_gym.domains.taxonomy.tuning import MISTAKES_TO_ESTIMATE
 from pc_gym.jit import Part, kernel
 from pc_gym.protocol import Array
@@ -28,7 +28,7 @@ class ErrorEstimate(Part):
         members, items = self.committee.order.shape
         asked = wrong_queries = wrong_components = 0
         while asked < most_queries and wrong_queries < MISTAKES_TO_ESTIMATE:
-            draw_queries(self.stream, items, self.query)
+            streams.draw_different(self.stream, items, self.query)
             self.hypothesis.answer(0, self.query[0], self.mine)
             self.committee.answer(asked % members, self.query[0], self.theirs)
             wrong = 0

@@ -1,0 +1,82 @@
+"""A round of labels as text and as a drawing. Rows that are images are shown as images."""
+
+import math
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pc_gym.domains.labels.pool import Pool
+from pc_gym.palette import CORRECTED, FAINT, SHOWN
+from pc_gym.protocol import Round
+from pc_gym.trees.names import printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+SHADES = " .:-=+*#%@"
+IMAGES_A_LINE = 4
+LISTED_COLUMNS = 3
+DRAWN_COLUMNS = 30
+GRID = {"left": 0.03, "right": 0.97, "bottom": 0.08, "top": 0.81, "wspace": 0.25, "hspace": 0.6}
+
+
+def _short(text: Any, width: int) -> str:
+    whole = printable(text)
+    return whole if len(whole) <= width else whole[: width - 1] + "…"
+
+
+def describe(last: Round) -> str:
+    pool, corrections = last.query.pool, dict(last.corrections)
+    if pool.image_shape:
+        return _images_as_text(last, pool)
+    lines = []
+    for j, row in enumerate(last.query):
+        values = zip(pool.columns[:LISTED_COLUMNS], pool.features[row], strict=False)
+        listed = ", ".join(f"{_short(name, 12)} {value:.3g}" for name, value in values)
+        lines.append(f"  {listed}: labelled {printable(last.shown[j])}")
+        if j in corrections:
+            lines[-1] += f"   <- should be {printable(corrections[j])}"
+    return "\n".join(lines)
+
+
+def _images_as_text(last: Round, pool: Pool) -> str:
+    corrections, panels, lines = dict(last.corrections), [], []
+    for j, row in enumerate(last.query):
+        image = pool.features[row].reshape(pool.image_shape or -1)
+        shades = (image / image.max() * (len(SHADES) - 1)).round().astype(int)
+        verdict = f" <- is {corrections[j]}" if j in corrections else ""
+        drawn = ["".join(SHADES[shade] * 2 for shade in line) for line in shades]
+        panels.append([*drawn, f"shown {last.shown[j]}{verdict}", ""])
+    width = len(panels[0][0]) + 2
+    for first in range(0, len(panels), IMAGES_A_LINE):
+        for parts in zip(*panels[first : first + IMAGES_A_LINE], strict=True):
+            lines.append("".join(part.center(width) for part in parts).rstrip())
+    return textwrap.indent("\n".join(lines), "  ")
+
+
+def draw(last: Round, figure: "Figure") -> None:
+    """The rows in reading order, each under its label and over any correction."""
+    pool, corrections, count = last.query.pool, dict(last.corrections), len(last.query)
+    across = min(count, max(4, math.ceil(math.sqrt(2 * count))))
+    grid = figure.add_gridspec(math.ceil(count / across), across, **GRID)
+    style: dict[str, Any] = {"size": min(12, 50 / across), "parse_math": False}
+    for j, row in enumerate(last.query):
+        axes, colour = figure.add_subplot(grid[j]), CORRECTED if j in corrections else SHOWN
+        _draw_row(axes, pool, row)
+        axes.set(xticks=[], yticks=[])
+        axes.spines[:].set(color=colour, linewidth=2.5 if j in corrections else 1)
+        axes.set_title(_short(last.shown[j], 18), color=colour, pad=3, weight="bold", **style)
+        if j in corrections:
+            text = f"should be {_short(corrections[j], 14)}"
+            axes.set_xlabel(text, color=colour, labelpad=2, **style)
+
+
+def _draw_row(axes: Any, pool: Pool, row: int) -> None:
+    """An image, or a bar for each of the first columns: the share of rows with a lower value."""
+    if pool.image_shape:
+        axes.imshow(pool.features[row].reshape(pool.image_shape), cmap="gray_r")
+        return
+    columns = pool.features[:, :DRAWN_COLUMNS]
+    axes.bar(np.arange(columns.shape[1]), (columns < columns[row]).mean(axis=0), color=FAINT)
+    axes.set_ylim(0, 1.05)
