@@ -17,7 +17,8 @@ from pc_agents.reporting.terminal import table_text
 
 EPISODES = {"digits": 10, "breast_cancer": 40, "wine": 40, "iris": 40}
 WRONG_SHARE = 1 - 0.95 ** (1 / 8)  # the same goal as ε = 0.05 with eight rows a query
-PEERS = [(model, scale) for model in ("logistic", "Parzen") for scale in ("deviation", "range")]
+PEERS = [(model, scale) for model in ("Parzen", "logistic") for scale in ("range", "deviation")]
+TRIALS = 3
 MARKS = {"8 rows": 2.4, "1 row": 1.0}  # the least geometric mean of the peer's rounds over ours
 NOISY_MARK = 1.7
 
@@ -88,17 +89,20 @@ def our_round(data: str, rounds: int, summary: Any = np.mean, **options: Any) ->
     return float(summary(times))
 
 
-def _peer_episode(data: str, model: str, scale: str, seed: int) -> int:
+def _peer_episode(data: str, model: str, scale: str, seed: int, most: float = np.inf) -> int:
     steps = enumerate(_peer_rounds(data, model, scale, seed), 1)
-    return next(rounds for rounds, (_, wrong) in steps if wrong <= WRONG_SHARE)
+    return next(rounds for rounds, (_, wrong) in steps if wrong <= WRONG_SHARE or rounds >= most)
 
 
 def _best_peer(data: str) -> tuple[str, Any]:
-    """Each variant plays a few episodes, and the best of them plays all."""
-    trials = {peer: [_peer_episode(data, *peer, seed) for seed in range(3)] for peer in PEERS}
-    best = min(trials, key=lambda peer: sum(trials[peer]))
-    more = [_peer_episode(data, *best, seed) for seed in range(3, EPISODES[data])]
-    return ", ".join(best), np.array([trials[best] + more])
+    """Each variant plays a few episodes, and the best of them plays new ones."""
+    totals: dict[tuple[str, str], int] = {}
+    for peer in PEERS:
+        hopeless = 2 * min(totals.values(), default=np.inf) / TRIALS
+        totals[peer] = sum(_peer_episode(data, *peer, seed, hopeless) for seed in range(TRIALS))
+    best = min(totals, key=totals.__getitem__)
+    rounds = [_peer_episode(data, *best, TRIALS + seed) for seed in range(EPISODES[data])]
+    return ", ".join(best), np.array([rounds])
 
 
 def _ours(data: str, **options: Any) -> Any:

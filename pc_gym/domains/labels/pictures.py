@@ -18,6 +18,7 @@ SHADES = " .:-=+*#%@"
 IMAGES_A_LINE = 4
 LISTED_COLUMNS = 3
 DRAWN_COLUMNS = 30
+LONGEST_LABEL = 18
 GRID = {"left": 0.03, "right": 0.97, "bottom": 0.08, "top": 0.81, "wspace": 0.25, "hspace": 0.6}
 
 
@@ -60,15 +61,21 @@ def draw(last: Round, figure: "Figure") -> None:
     pool, corrections, count = last.query.pool, dict(last.corrections), len(last.query)
     across = min(count, max(4, math.ceil(math.sqrt(2 * count))))
     grid = figure.add_gridspec(math.ceil(count / across), across, **GRID)
-    style: dict[str, Any] = {"size": min(12, 50 / across), "parse_math": False}
+    longest = max(
+        len(_short(label, LONGEST_LABEL)) for label in [*last.shown, *corrections.values()]
+    )
+    size = min(12, 50 / across, 750 / across / (longest + len("should be ")))
+    style: dict[str, Any] = {"size": size, "parse_math": False}
     for j, row in enumerate(last.query):
         axes, colour = figure.add_subplot(grid[j]), CORRECTED if j in corrections else SHOWN
         _draw_row(axes, pool, row)
         axes.set(xticks=[], yticks=[])
         axes.spines[:].set(color=colour, linewidth=2.5 if j in corrections else 1)
-        axes.set_title(_short(last.shown[j], 18), color=colour, pad=3, weight="bold", **style)
+        axes.set_title(
+            _short(last.shown[j], LONGEST_LABEL), color=colour, pad=3, weight="bold", **style
+        )
         if j in corrections:
-            text = f"should be {_short(corrections[j], 14)}"
+            text = f"should be {_short(corrections[j], LONGEST_LABEL)}"
             axes.set_xlabel(text, color=colour, labelpad=2, **style)
 
 
