@@ -10,7 +10,7 @@ import gymnasium
 
 from pc_gym import wrappers
 from pc_gym.domains.registry import IDS
-from pc_gym.protocol import PROGRESS, SCORES, Round, Update, action
+from pc_gym.protocol import BELIEFS, DETAILS, PROGRESS, SCORES, Round, Update, action
 
 if TYPE_CHECKING:
     from pc_gym.domains.checker import DomainError, check_domain
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0.dev0"
 __all__ = [
+    "BELIEFS",
+    "DETAILS",
     "IDS",
     "PROGRESS",
     "SCORES",

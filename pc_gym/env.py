@@ -10,9 +10,9 @@ from pc_gym.checks import one_of
 from pc_gym.domains.interface import Settings
 from pc_gym.experts.estimate import Rates
 from pc_gym.protocol import INFO, Array, Doubt, Round
-from pc_gym.round import doubts, rendering
+from pc_gym.round import actions, doubts, rendering
 from pc_gym.round.game import Game
-from pc_gym.round.observation import Layout, action_count
+from pc_gym.round.observation import Layout
 from pc_gym.round.options import make_setup
 from pc_gym.round.referee import Outcome
 
@@ -25,7 +25,7 @@ class TaskDescription(gymnasium.Env[Observation, Any]):
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.action_space = gymnasium.spaces.Discrete(action_count(settings))
+        self.action_space = actions.action_space(settings)
         self.observation_space = Layout(settings).space()
 
 
@@ -46,6 +46,8 @@ class PartialCorrectionEnv(TaskDescription):
         self._action = np.zeros(1, np.int64)
         self._column = self.game.layout.columns(1)
         self._rows = tuple(self.game.layout.rows.items())
+        self._choices = 0 if self.settings.composes else actions.action_count(self.settings)
+        self._declares = self.settings.stop == "declared"
         self._keyed_by: np.random.Generator | None = None
 
     def reset(
@@ -61,14 +63,16 @@ class PartialCorrectionEnv(TaskDescription):
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         game = self.game
+        if self._keyed_by is None:
+            raise gymnasium.error.ResetNeeded("call reset before step")
+        if not self._choices:
+            return self._report(game.step(game.checked([action]), self._column))
         try:
             index = operator.index(action)
         except TypeError:
-            raise game.refuse(action) from None
-        if not 0 <= index < game.action_count:
-            raise game.refuse(action)
-        if self._keyed_by is None:
-            raise gymnasium.error.ResetNeeded("call reset before step")
+            raise actions.refusal(action, self.settings) from None
+        if not 0 <= index < self._choices:
+            raise actions.refusal(action, self.settings)
         self._action[0] = index
         return self._report(game.step(self._action, self._column))
 
@@ -80,7 +84,14 @@ class PartialCorrectionEnv(TaskDescription):
             self.render()
         column = self._column.flatten()
         info = dict(zip(INFO, values))  # noqa: B905 (a keyword would slow every step)
-        return {name: column[rows] for name, rows in self._rows}, -1.0, terminated, truncated, info
+        reward = self.game.referee.reward.item() if self._declares else -1.0
+        return (
+            {name: column[rows] for name, rows in self._rows},
+            reward,
+            terminated,
+            truncated,
+            info,
+        )
 
     def render(self) -> Any:
         return rendering.render(self.game, 0, self.render_mode)
@@ -97,7 +108,7 @@ class PartialCorrectionEnv(TaskDescription):
 
     @property
     def last_round(self) -> Round | None:
-        """The latest query, the answers shown and the correction; None before the first round."""
+        """The latest query, the answers shown and the correction; None if no round was played."""
         return self.game.last_round(0)
 
     def doubtful_replies(self) -> list[Doubt]:

@@ -9,6 +9,9 @@ Array = NDArray[Any]
 
 SCORES = ("mean_disagreement", "largest_disagreement", "information", "correction_chance")
 PROGRESS = ("round", "accepted", "contradicted", "certificate", "estimated_error")
+# With `observe_details`.
+BELIEFS = ("slip", "miss", "subtle", "random", "glaring", "success_chance")
+DETAILS = ("error_fall", "wrong_share", "revealed_share", "typicality", "novelty", "spread")
 INFO = (
     "error",
     "component_error",

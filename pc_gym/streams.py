@@ -76,6 +76,18 @@ def draw_different(stream: Array, bound: int, out: Array) -> None:
             taken += not repeated
 
 
+def make_different(numbers: Array, bound: int, seed: int) -> Array:
+    """A copy in which repeats, and numbers from `bound` up, are replaced at random."""
+    different, position = list[int](), stream(seed, 0)
+    given = numbers.tolist()
+    for number in given:
+        if number in different or number >= bound:
+            while number in different or number in given or number >= bound:
+                number = below(position, bound)
+        different.append(number)
+    return np.array(different)
+
+
 def stream(key: int, purpose: int) -> Array:
     """A stream for kernels."""
     return np.array([derive(key, purpose)], np.int64)

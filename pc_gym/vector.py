@@ -17,6 +17,7 @@ from pc_gym.protocol import Array
 from pc_gym.round import rendering
 from pc_gym.round.game import Game
 from pc_gym.round.options import MAX_ROUNDS, make_setup
+from pc_gym.wrappers import Shaper
 
 MAX_ENVS = 2**20
 # As with `gym.make`, these keep every frame since the last reset or render.
@@ -50,12 +51,13 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
         )
         if self._time_limit:
             self.game.referee.max_rounds = min(self._time_limit, self.settings.max_rounds)
-        self.single_action_space = gymnasium.spaces.Discrete(self.game.action_count)
+        self.single_action_space = self.game.action_space
         self.single_observation_space = self.game.layout.space()
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._keyed = np.zeros(self.num_envs, bool)
         self._ready = False
+        self.shaper: Shaper | None = None
         self._frames: dict[int, list[Any]] = {}
         self.info = self.game.referee.info_arrays()
         self._mask_names = [f"_{name}" for name in self.info]
@@ -83,6 +85,8 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
         columns = self.game.layout.columns(self.num_envs)
         self.game.reset(mask, options, columns)
         self._ready = True
+        if self.shaper:
+            self.shaper.begin()
         self._collect_frames(mask)
         return self.game.layout.split(columns), self._masked_info(mask)
 
@@ -111,9 +115,12 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
                 " reset them with options={'reset_mask': mask}"
             )
         columns = game.layout.columns(self.num_envs)
+        were_playing = referee.playing.copy() if self.shaper else False
         game.step(actions, columns)
         reward = referee.reward.copy()
         terminated, truncated = referee.terminated.copy(), referee.truncated.copy()
+        if self.shaper:
+            reward += were_playing * self.shaper.bonus(terminated)
         if self._time_limit:  # TimeLimit truncates even an episode that terminates
             truncated |= terminated & (self.info["rounds"] >= self._time_limit)
         final = {}
@@ -134,6 +141,8 @@ class PartialCorrectionVectorEnv(VectorEnv[Observation, Array, Array]):
             observations[e] = {name: column[part] for name, part in rows}
         final = {"final_obs": observations, "final_info": self._masked_info(ended)}
         self.game.reset(ended, None, columns)
+        if self.shaper:
+            self.shaper.begin()
         return {**final, "_final_obs": ended, "_final_info": ended.copy()}
 
     def _masked_info(self, mask: Array) -> dict[str, Any]:

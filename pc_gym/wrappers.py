@@ -4,6 +4,8 @@ from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
 
 from pc_gym.protocol import Array
 
@@ -26,10 +28,14 @@ class ScoresOnly(
 ):
     """Observes `scores` followed by `progress` as one Box, for CleanRL and `MlpPolicy`.
 
-    Neither names an item or a hypothesis, so a policy cannot memorise a target.
+    Neither names an item or a hypothesis, so a policy cannot memorise a target. It wraps a single
+    environment or a vector one.
     """
 
-    def __init__(self, env: gymnasium.Env[dict[str, Array], Any]) -> None:
+    def __new__(cls, env: Any = None) -> Any:
+        return _VectorScoresOnly(env) if isinstance(env, VectorEnv) else super().__new__(cls)
+
+    def __init__(self, env: Any) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         gymnasium.ObservationWrapper.__init__(self, env)
         self.observation_space = scores_space(env.observation_space)
@@ -38,52 +44,94 @@ class ScoresOnly(
         return scores_only(observation)
 
 
-def potential(component_error: Any, floor: float) -> Any:
-    """Minus the number of halvings that would bring err_c down to `floor`."""
-    return -np.log2(np.maximum(component_error / floor, 1))
+class _VectorScoresOnly(VectorWrapper):
+    def __init__(self, env: Any) -> None:
+        super().__init__(env)
+        self.single_observation_space = scores_space(env.single_observation_space)
+        self.observation_space = batch_space(self.single_observation_space, env.num_envs)
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> Any:
+        observations, info = self.env.reset(seed=seed, options=options)
+        return scores_only(observations), info
+
+    def step(self, actions: Any) -> Any:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        for e in np.flatnonzero(info.get("_final_obs", [])):
+            info["final_obs"][e] = scores_only(info["final_obs"][e])
+        return scores_only(observations), rewards, terminated, truncated, info
 
 
 class Shaper:
-    """Potential-based shaping, γ·Φ(next) − Φ(now), for one episode or a batch."""
+    """Potential-based shaping, γ·Φ(next) − Φ(now), for the episodes of a game.
 
-    def __init__(self, settings: Any, gamma: float, scale: float) -> None:
-        self.gamma, self.scale = gamma, scale
-        self.floor = (settings.epsilon or 1e-3) / settings.domain.components
-        self.before: Any = 0.0
+    Φ is about minus the rounds that are left. Each halving of err_c down to ε counts as `scale`.
+    Under `stop="certified"` each draw that the trial still needs counts as 1, and the chance that
+    one of them is corrected counts as a whole trial more.
+    """
 
-    def begin(self, component_error: Any) -> None:
-        self.before = self.scale * potential(component_error, self.floor)
+    def __init__(self, game: Any, gamma: float, scale: float) -> None:
+        self.game, self.gamma, self.scale = game, gamma, scale
+        self.begin()
 
-    def bonus(self, component_error: Any, terminated: Any) -> Any:
+    def potential(self) -> Array:
+        settings, referee = self.game.settings, self.game.referee
+        floor = (settings.epsilon or 1e-3) / settings.domain.components
+        potential: Array = -self.scale * np.log2(np.maximum(referee.component_error / floor, 1))
+        if settings.stop == "certified":
+            draws = referee.certificate.draws_left()
+            failure = 1 - (1 - referee.error) ** draws
+            potential -= draws + failure * referee.certificate.lengths[1]
+        return potential
+
+    def begin(self) -> None:
+        self.before = self.potential()
+
+    def bonus(self, terminated: Any) -> Array:
         before = self.before
-        self.begin(component_error)
-        return self.gamma * np.where(terminated, 0.0, self.before) - before
+        self.begin()
+        return np.asarray(self.gamma * np.where(terminated, 0.0, self.before) - before)
 
 
 class PotentialShaping(
     gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs
 ):
-    """Rewards each halving of the true component error by about `scale`.
+    """Rewards each halving of the true component error by about `scale`, and each draw of a trial.
 
     The best policies stay the same if `gamma` is the learner's discount (Ng, Harada and Russell,
-    1999). The reward depends on the target, so use it for training only.
+    1999). The reward depends on the target, so use it for training only. It wraps a single
+    environment or a vector one.
     """
 
-    def __init__(
-        self, env: gymnasium.Env[Any, Any], gamma: float = 0.99, scale: float = 1.0
-    ) -> None:
+    def __new__(cls, env: Any = None, gamma: float = 0.99, scale: float = 1.0) -> Any:
+        is_vector = isinstance(env, VectorEnv)
+        return _VectorShaping(env, gamma, scale) if is_vector else super().__new__(cls)
+
+    def __init__(self, env: Any, gamma: float = 0.99, scale: float = 1.0) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self, gamma=gamma, scale=scale)
         gymnasium.Wrapper.__init__(self, env)
-        self._shaper = Shaper(env.get_wrapper_attr("settings"), gamma, scale)
+        self._shaper = Shaper(env.get_wrapper_attr("game"), gamma, scale)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._shaper.begin(info["component_error"])
+        self._shaper.begin()
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        bonus = self._shaper.bonus(info["component_error"], terminated)
-        return observation, float(reward) + float(bonus), terminated, truncated, info
+        bonus = self._shaper.bonus(terminated).item()
+        return observation, float(reward) + bonus, terminated, truncated, info
+
+
+class _VectorShaping(VectorWrapper):
+    """The batch itself applies the shaper, since an episode may end and restart within its step."""
+
+    def __init__(self, env: Any, gamma: float, scale: float) -> None:
+        super().__init__(env)
+        if not hasattr(env.unwrapped, "shaper"):
+            raise ValueError(
+                "PotentialShaping needs the native batch; for another, pass it to make_vec in"
+                " wrappers=[...]"
+            )
+        env.unwrapped.shaper = Shaper(env.unwrapped.game, gamma, scale)

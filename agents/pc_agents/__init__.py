@@ -19,16 +19,20 @@ if TYPE_CHECKING:
         TreeVariance,
     )
     from pc_agents.evaluation.comparison import compare
-    from pc_agents.evaluation.loading import load
     from pc_agents.evaluation.results import Comparison
+    from pc_agents.evaluation.stored import load
     from pc_agents.evaluation.suite import run_suite
+    from pc_agents.evaluation.sweeps import Sweep, sweep
+    from pc_agents.evaluation.tuning import tune
     from pc_agents.paper import CentralLearner, ConsistentLearner, StickWithIt
     from pc_agents.rl.policy import CandidatePolicy
+    from pc_agents.rl.recurrent import RecurrentCandidatePolicy
     from pc_agents.rl.trained import TrainedAgent
     from pc_agents.rl.training import train
     from pc_agents.rl.vec_env import NativeVecEnv, make_vec_env
     from pc_agents.teaching.replies import Conflict
     from pc_agents.teaching.session import Teaching
+    from pc_gym.domains.registry import Switches
 
 __all__ = [
     "SQBC",
@@ -46,7 +50,10 @@ __all__ = [
     "PublishedSQBC",
     "QueryByCommittee",
     "QueryChooser",
+    "RecurrentCandidatePolicy",
     "StickWithIt",
+    "Sweep",
+    "Switches",
     "Teaching",
     "TrainedAgent",
     "TreeVariance",
@@ -54,7 +61,9 @@ __all__ = [
     "load",
     "make_vec_env",
     "run_suite",
+    "sweep",
     "train",
+    "tune",
 ]
 
 _HOMES = {
@@ -62,10 +71,14 @@ _HOMES = {
     "agent": ["Agent"],
     "choosers": ["SQBC", "Designer", "InfoGain", "PublishedSQBC", "QueryChooser", "TreeVariance"],
     "evaluation.comparison": ["compare"],
-    "evaluation.loading": ["load"],
+    "evaluation.stored": ["load"],
     "paper": ["CentralLearner", "ConsistentLearner", "StickWithIt"],
     "evaluation.results": ["Comparison"],
     "rl.policy": ["CandidatePolicy"],
+    "rl.recurrent": ["RecurrentCandidatePolicy"],
+    "switches": ["Switches"],
+    "evaluation.sweeps": ["Sweep", "sweep"],
+    "evaluation.tuning": ["tune"],
     "rl.trained": ["TrainedAgent"],
     "rl.training": ["train"],
     "rl.vec_env": ["NativeVecEnv", "make_vec_env"],

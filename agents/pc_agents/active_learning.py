@@ -14,6 +14,7 @@ from scipy.special import entr
 
 from pc_agents.agent import Observations
 from pc_agents.choosers import QueryChooser
+from pc_gym.domains.registry import Switches
 from pc_gym.protocol import Array
 
 Uncertainty = Callable[[Any, np.random.Generator], Array]
@@ -58,8 +59,8 @@ def _proposing(uncertainty: Uncertainty) -> Mapping[str, Any]:
 class PoolRule(QueryChooser):
     """Asks the one candidate, which its `proposals` function has chosen."""
 
-    def __init__(self, env: Any) -> None:
-        super().__init__(env)
+    def __init__(self, env: Any, switches: Switches | None = None) -> None:
+        super().__init__(env, switches)
         name = type(self).__name__
         if not self.settings.domain.components_are_rows:
             raise ValueError(f"{name} chooses rows of a pool, so it needs the labels domain")

@@ -49,7 +49,8 @@ class Agent(ABC):
     """Reads only an environment's spaces, settings and observations."""
 
     options: Mapping[str, Any] = MappingProxyType({})  # what it needs of the environment
-    counters = 0  # whole numbers it keeps for each episode
+    counters = 0  # numbers it keeps for each episode
+    counter_type: Any = np.int64
 
     def __init__(self, env: Any) -> None:
         self.settings: Settings = attribute_of(env, "settings")
@@ -70,9 +71,9 @@ class Agent(ABC):
         single = observation["progress"].ndim == 1
         batch = {k: v[None] for k, v in observation.items()} if single else observation
         rounds = progress(batch, "round")
-        counters = np.zeros((len(rounds), self.counters), np.int64)
+        counters = np.zeros((len(rounds), self.counters), self.counter_type)
         if state is not None and self.counters:
             begun = rounds == 0 if episode_start is None else np.asarray(episode_start, bool)
             counters = state[0] * ~begun.reshape(-1, 1)
         actions = np.asarray(self.act(batch, counters))
-        return actions.reshape(()) if single else actions, (counters,)
+        return actions[0, ...] if single else actions, (counters,)

@@ -8,35 +8,22 @@ from typing import Any
 import numpy as np
 
 from pc_agents.agent import Agent, Observations, progress, scores
-from pc_gym.domains.interface import Settings
-from pc_gym.protocol import BLIND, UPDATES, Array, Update, action
+from pc_agents.switches import draw_blind_if_better, meet_stop_rule, tuned_switches
+from pc_gym.domains.registry import Switches
+from pc_gym.protocol import UPDATES, Array, Update
 from pc_gym.trees.triplets import edge_counts
-
-LOW_ERROR = 0.1  # of ε, at which to begin a trial; more begins sooner and fails more often
-
-
-def certify_when_sure(
-    observations: Observations, actions: Array, trying: Array, settings: Settings
-) -> Array:
-    """Draw blind from when the estimated error is low until the trial fails."""
-    sure = progress(observations, "estimated_error") <= LOW_ERROR * settings.epsilon
-    if settings.tolerant:
-        # One correction may be a slip, so the hypothesis is held while the draw is shown again.
-        trying[:] = np.where(trying, progress(observations, "certificate") > 0, sure)
-        return np.where(trying, action(BLIND, Update.HOLD), actions)
-    trying[:] = np.where(trying, progress(observations, "accepted") > 0, sure)
-    return np.where(trying, action(BLIND, Update.REPAIR), actions)
 
 
 class QueryChooser(Agent):
-    """Asks the candidate that `choose` picks, and earns the certificate if one is needed."""
+    """Asks the candidate that `choose` picks, and meets the stop rule by its `switches`."""
 
-    counters = 1  # whether it is drawing blind
-
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Any, switches: Switches | None = None) -> None:
         super().__init__(env)
         if not self.settings.candidates:
             raise ValueError(f"{type(self).__name__} needs candidates of at least 1, not 0")
+        self.switches = switches or tuned_switches(self.settings)
+        if self.settings.stop == "declared":
+            self.options = {**self.options, "observe_details": True}
 
     @abstractmethod
     def choose(self, observations: Observations) -> Array:
@@ -44,9 +31,10 @@ class QueryChooser(Agent):
 
     def act(self, observations: Observations, counters: Array) -> Array:
         actions: Array = UPDATES * (np.asarray(self.choose(observations)) + 1) + Update.CENTRAL
-        if self.settings.stop != "certified":
-            return actions
-        return certify_when_sure(observations, actions, counters[:, 0], self.settings)
+        # Under the certificate, a blind draw would use up a trial.
+        if self.switches.blind and self.settings.stop != "certified":
+            actions = draw_blind_if_better(observations, actions, self.switches)
+        return meet_stop_rule(observations, actions, self.settings, self.switches)
 
 
 class InfoGain(QueryChooser):
@@ -61,8 +49,8 @@ class Designer(InfoGain):
 
     options: Mapping[str, Any] = MappingProxyType({"proposals": "designed"})
 
-    def __init__(self, env: Any) -> None:
-        super().__init__(env)
+    def __init__(self, env: Any, switches: Switches | None = None) -> None:
+        super().__init__(env, switches)
         if self.settings.proposals != "designed":
             raise ValueError("Designer needs an environment made with proposals='designed'")
 
@@ -111,8 +99,8 @@ class TreeVariance(QueryChooser):
 
     options: Mapping[str, Any] = MappingProxyType({"observe_committee": True})
 
-    def __init__(self, env: Any) -> None:
-        super().__init__(env)
+    def __init__(self, env: Any, switches: Switches | None = None) -> None:
+        super().__init__(env, switches)
         self.on_trees = self.settings.domain.components_are_triplets
         if self.on_trees and not self.settings.observe_committee:
             raise ValueError("TreeVariance needs an environment made with observe_committee=True")

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from pc_agents.agent import Agent, Observations, progress
+from pc_agents.switches import declare_after_a_run, tuned_switches
 from pc_gym.checks import one_of, whole
+from pc_gym.domains.registry import Switches
 from pc_gym.protocol import BLIND, Array, Update, action
+from pc_gym.round.actions import declaring_action
 from pc_gym.round.options import MAX_ROUNDS
 from pc_gym.theory import bounds
 
@@ -20,27 +23,31 @@ class ConsistentLearner(Agent):
 
     options: Mapping[str, Any] = BLIND_ONLY
 
-    def __init__(self, env: Any, update: Update | str = Update.REPAIR) -> None:
+    def __init__(
+        self, env: Any, update: Update | str = Update.REPAIR, switches: Switches | None = None
+    ) -> None:
         super().__init__(env)
+        self.switches = switches or tuned_switches(self.settings)
         name = update.name.lower() if isinstance(update, Update) else update
         one_of("update", name, ["repair", "central"])
         self.action = action(BLIND, Update[name.upper()])
 
     def act(self, observations: Observations, counters: Array) -> Array:
-        return np.full(len(counters), self.action)
+        actions = np.full(len(counters), self.action)
+        return declare_after_a_run(observations, actions, self.settings, self.switches)
 
 
 class CentralLearner(ConsistentLearner):
     """The consistent learner that takes the best single guess in every round."""
 
-    def __init__(self, env: Any) -> None:
-        super().__init__(env, Update.CENTRAL)
+    def __init__(self, env: Any, switches: Switches | None = None) -> None:
+        super().__init__(env, Update.CENTRAL, switches)
 
 
 class StickWithIt(Agent):
     """Keeps each consistent hypothesis for k rounds, even once it is contradicted.
 
-    A block of k acceptances verifies its hypothesis. That ends no episode: ask `verified`.
+    A block of k acceptances verifies its hypothesis. It then declares, if it may.
     """
 
     options: Mapping[str, Any] = BLIND_ONLY
@@ -66,7 +73,12 @@ class StickWithIt(Agent):
         np.copyto(verified_at, played, where=(accepted == self.k) & (verified_at == 0))
         accepted *= played % self.k != 0
         played += 1
-        return np.where(played % self.k, action(BLIND, Update.HOLD), action(BLIND, Update.REPAIR))
+        actions = np.where(
+            played % self.k, action(BLIND, Update.HOLD), action(BLIND, Update.REPAIR)
+        )
+        if self.settings.stop == "declared":
+            actions[verified_at > 0] = declaring_action(self.settings)
+        return actions
 
     @staticmethod
     def verified(state: tuple[Array, ...]) -> Array:

@@ -2,12 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from pc_gym import streams
+from pc_gym.domains.distances import Distances
 from pc_gym.domains.interface import Settings
 from pc_gym.domains.scores import CommitteeVotes
 from pc_gym.domains.weighted_scores import make_votes
+from pc_gym.experts.estimate import Rates
 from pc_gym.protocol import Array
+
+SURVEY = 2**20  # names a stream of the candidates' seed
+SURVEY_MISTAKES = 4  # that an error of ε would show on the sample; more is steadier and slower
+MOST_SURVEYED = 400
+PAIRWISE_QUERIES = 24  # on which the members are compared with each other
 
 
 class Belief(ABC):
@@ -92,6 +103,42 @@ class Belief(ABC):
         self.vote(query)
         if self.settings.corrections == 1 and not self.settings.tolerant:
             self.votes.habit.learn(self.votes.model, shown, revealed)
+
+    def compose(self, action: Array, seed: int) -> Any:
+        """The query that an agent's action stands for, where the domain has a `query_space`."""
+        raise NotImplementedError
+
+    def item_doubts(self) -> Array:
+        """`doubt_count` numbers or fewer, for an agent that composes its queries."""
+        return np.zeros(0)
+
+    def expert_rates(self) -> Rates:
+        """What it believes of the expert, given a current committee."""
+        odds = np.exp(self.votes.habit.evidence)
+        return Rates(0.0, 0.0, *(odds / odds.sum()))
+
+    @cached_property
+    def distances(self) -> Distances:
+        return Distances(self.votes)
+
+    def survey(self, seed: int) -> float:
+        """Measure the committee on random queries. Returns the chance that err ≤ ε."""
+        settings, distances = self.settings, self.distances
+        distances.clear()
+        count = min(settings.queries_for_mistakes(SURVEY_MISTAKES), MOST_SURVEYED)
+        for i, query in enumerate(self.draw_queries(streams.derive(seed, SURVEY), count)):
+            self.vote(query)
+            distances.count(self.answer(query), i < PAIRWISE_QUERIES)
+            wrong = distances.wrong if settings.error == "query" else distances.wrong_share
+            if i == PAIRWISE_QUERIES and wrong.min() > settings.epsilon * count:
+                break
+        return float((wrong <= settings.epsilon * count).mean())
+
+    def describe(self, queries: Any, out: Array) -> None:
+        """Write `DETAILS` for each query, after `survey`."""
+        for query, row in zip(queries, out, strict=True):
+            self.vote(query)
+            self.distances.describe(self.answer(query), row)
 
     def refresh_committee(self) -> None:
         if not self.committee_is_current:

@@ -14,6 +14,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
+from gymnasium import spaces
 
 from pc_gym.domains import pictures
 from pc_gym.experts.estimate import Rates
@@ -49,6 +50,13 @@ class Settings:
     corrections: int = 1  # the most that a reply makes
     tolerant: bool = False
     beta: float | None = None
+    penalty: float = 0.0  # for ending with err > ε, under stop="declared"
+    observe_details: bool = False
+
+    @property
+    def composes(self) -> bool:
+        """Whether the action is the query itself."""
+        return bool(self.proposals == "agent")
 
     @cached_property
     def ell(self) -> float:
@@ -124,6 +132,12 @@ class Beliefs(Protocol):
     def offer(self, e: int, queries: Sequence[Any]) -> None:
         """Take a user's candidates."""
 
+    def compose(self, actions: Array, seed: Array) -> None:
+        """Make each episode's query from its row of `actions`, as the first candidate."""
+
+    def candidate(self, e: int, k: int) -> Any:
+        """One of the candidates, counted from 0."""
+
     # Only a tolerant learner has these.
 
     def expert_rates(self, e: int) -> Rates:
@@ -131,6 +145,21 @@ class Beliefs(Protocol):
 
     def doubts(self, e: int) -> list[tuple[int, Told, float]]:
         """Each past reply, with its round and the chance that it was a mistake."""
+
+
+class Details(Protocol):
+    """A domain's part in the observations that are not made by default."""
+
+    def estimate_errors(self, moved: Array) -> None:
+        """Fill in the beliefs' `estimated_error`, where there are no candidates to do so."""
+
+    def write(
+        self, moved: Array, seed: Array, last_query: Array, beliefs: Array, details: Array
+    ) -> None:
+        """Fill in those parts of the observations."""
+
+    def write_doubts(self, out: Array) -> None:
+        """Likewise."""
 
 
 class Targets(Protocol):
@@ -177,6 +206,8 @@ class BaseDomain(ABC):
     has_exact_recovery = False
     components_are_triplets = False
     components_are_rows = False
+    has_continuous_queries = False
+    doubt_count = 0  # numbers that tell a composing agent which items are in doubt
     tuned_beta = 4.5  # for the update exp(−β·loss)
     habits: Mapping[str, int] = HABITS  # the experts' names
 
@@ -184,11 +215,24 @@ class BaseDomain(ABC):
     def beliefs(self, settings: Settings, episodes: int) -> Beliefs: ...
 
     @abstractmethod
+    def details(self, settings: Settings, beliefs: Any) -> Details: ...
+
+    @abstractmethod
     def episode_bytes(self, settings: Settings) -> int:
         """About how much memory one episode's beliefs and target hold."""
 
     def default_max_rounds(self, settings: Settings) -> int | str:
         return "theorem"
+
+    def typical_rounds(self, settings: Settings) -> float:
+        """About how many `info-gain` needs with a perfect expert. It scales the default penalty."""
+        return 2 * self.log_size + math.log2(1 / (settings.epsilon or self.default_epsilon))
+
+    def query_space(self) -> spaces.Box | spaces.MultiDiscrete:
+        """The actions of an agent that composes its queries."""
+        raise ValueError(
+            f"proposals='agent' is not possible in the {self.name} domain; give a function instead"
+        )
 
     def default_committee(self, settings: Settings) -> int:
         return 64
@@ -221,6 +265,18 @@ class BaseDomain(ABC):
     def describe(self, last: Round) -> str:
         """A round as text."""
         return pictures.describe(last)
+
+    def describe_query(self, query: Any) -> str:
+        """A query in a few words."""
+        return pictures.brief(query)
+
+    def describe_whole(self, last: Round, hypothesis: Any, target: Any) -> str:
+        """The whole hypothesis beside the target, as text."""
+        return pictures.describe_whole(hypothesis, target)
+
+    def draw_whole(self, last: Round, hypothesis: Any, target: Any, figure: "Figure") -> None:
+        """The same as a picture."""
+        pictures.draw_text(self.describe_whole(last, hypothesis, target), figure)
 
     def draw(self, last: Round, hypothesis: Any, figure: "Figure") -> None:
         """A round as a picture. `hypothesis` is the one held after it."""

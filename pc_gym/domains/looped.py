@@ -12,7 +12,7 @@ from pc_gym.domains.committee import Belief
 from pc_gym.domains.interface import Settings, Told
 from pc_gym.experts.estimate import Rates
 from pc_gym.experts.exchange import Exchange
-from pc_gym.protocol import BLIND, SCORES, Array
+from pc_gym.protocol import BLIND, DETAILS, SCORES, Array
 
 PYTHON_BYTES = 8_000  # the objects around one episode's arrays
 
@@ -28,6 +28,7 @@ def looped_bytes(settings: Settings) -> int:
     votes = (domain.components + 1) * (16 * members + 8 * domain.answer_count)
     answers = domain.components * (1 + members * settings.observe_committee)
     encoded = domain.hypothesis_size + settings.candidates * (domain.query_size + answers + 4)
+    votes += settings.observe_details * (4 * members**2 + 4 * len(DETAILS) * settings.candidates)
     return PYTHON_BYTES + votes + 4 * encoded
 
 
@@ -54,7 +55,7 @@ class LoopedBeliefs:
 
     def begin(self, e: int, key: int, pool: Any) -> None:
         self.each[e] = self.new_belief(self.settings, key, pool)
-        self.encoded_hypotheses[e] = 0
+        self.encoded_hypotheses[e], self.asked[e] = 0, None
         self.note_hypothesis(e)
 
     def ask(self, slot: Array, seed: Array, playing: Array, shown: Array) -> None:
@@ -154,9 +155,16 @@ class LoopedBeliefs:
         self.each[e].refresh_committee()
         self._set_candidates(e, self.each[e].read_queries(queries))
 
+    def compose(self, actions: Array, seed: Array) -> None:
+        for e, belief in enumerate(self.each):
+            self.candidates[e] = [belief.compose(actions[e], seed.item(e))]
+
+    def candidate(self, e: int, k: int) -> Any:
+        return self.each[e].name_query(self.candidates[e][k])
+
     def expert_rates(self, e: int) -> Rates:
         self.each[e].refresh_committee()
-        rates: Rates = self.each[e].rates
+        rates: Rates = self.each[e].expert_rates()
         return rates
 
     def doubts(self, e: int) -> list[tuple[int, Told, float]]:

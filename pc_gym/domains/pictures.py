@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from pc_gym.palette import CORRECTED, FAINT, SHOWN
 from pc_gym.protocol import Round
 from pc_gym.trees.names import printable
@@ -37,3 +39,18 @@ def draw(last: Round, figure: "Figure") -> None:
             arrow = {"arrowstyle": "->", "color": colour}
             label = f"should be {printable(corrections[j])}"
             axes.annotate(label, (j, 0.57), (j, 0.25), arrowprops=arrow, **style)
+
+
+def brief(value: Any, width: int = 60) -> str:
+    """Numbers or names on one line."""
+    parts = [f"{x:.4g}" if isinstance(x, float) else printable(x) for x in np.ravel(value).tolist()]
+    text = ", ".join(parts)
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def describe_whole(hypothesis: Any, target: Any) -> str:
+    return f"  hypothesis: {brief(hypothesis)}\n  target:     {brief(target)}"
+
+
+def draw_text(text: str, figure: "Figure") -> None:
+    figure.text(0.03, 0.5, text, va="center", family="monospace", parse_math=False)

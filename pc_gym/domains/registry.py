@@ -4,8 +4,10 @@ Nothing outside a domain tests its name: what differs between domains is looked 
 this file loads no domain.
 """
 
+import math
 from collections.abc import Callable, Collection, Mapping
 from pkgutil import resolve_name
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 Facts = Mapping[str, Any]  # what a domain's `facts` method returns
@@ -33,12 +35,30 @@ class Training(NamedTuple):
     trace: float  # λ of generalised advantage estimation
     learning_rate: float
     returns: int  # steps that DQN looks ahead
+    validation: int  # rounds on which each checkpoint is judged
+    tunes_rival: bool = False  # whether episodes are cheap enough to tune its switches on the spot
+    observes_details: bool = False  # under every stop rule
+
+
+class Switches(NamedTuple):
+    """When a hand-written agent stops asking chosen queries. docs/agents.md explains each."""
+
+    blind: float = 0.0
+    trial: float = 0.1
+    declare_error: float = 0.3
+    declare_loss: float = math.inf
+    declare_run: float = 0.25
 
 
 # Steps are so cheap that wide batches are free, and a good query pays off at once.
-QUICK_PAYOFF = Training(256, 131_072, 16, 1.0, 0.9, 0.5, 5e-3, 1)
+QUICK_PAYOFF = Training(256, 131_072, 16, 1.0, 0.9, 0.5, 2e-3, 1, 200_000, tunes_rival=True)
 # What a reply teaches may lower the error only many rounds later.
-SLOW_PAYOFF = Training(32, 163_840, 64, 2.0, 0.97, 0.9, 2e-3, 8)
+SLOW_PAYOFF = Training(32, 163_840, 64, 2.0, 0.97, 0.9, 1e-3, 8, 20_000)
+# Here too a good query pays off at once, but steps are dear.
+LABELLING = Training(32, 300_000, 64, 4.0, 0.8, 0.5, 1e-3, 2, 12_000, observes_details=True)
+
+# Found by `pc_agents.tune`, for (whether queries are designed, whether the learner is tolerant).
+Tuned = Mapping[tuple[bool, bool], Switches]
 
 
 class Entry(NamedTuple):
@@ -47,6 +67,7 @@ class Entry(NamedTuple):
     implied_by: tuple[str, ...]  # options that choose this domain when none is named
     comparing: Callable[[Facts], Comparing]
     training: Training = SLOW_PAYOFF
+    switches: Tuned = MappingProxyType({})
 
     def load_builder(self) -> Any:
         return resolve_name(self.builder)
@@ -98,6 +119,7 @@ DOMAINS = {
         "pc_gym.domains.labels.domain:build",
         ("data", "label", "model"),
         _comparing_labels,
+        LABELLING,
     ),
 }
 IDS = {name: entry.env_id for name, entry in DOMAINS.items()}
@@ -118,3 +140,8 @@ def comparing(facts: Facts) -> Comparing:
 def training(facts: Facts) -> Training:
     entry = DOMAINS.get(facts["domain"])
     return entry.training if entry else SLOW_PAYOFF
+
+
+def switches(facts: Facts, is_designed: bool, is_tolerant: bool) -> Switches:
+    entry = DOMAINS.get(facts["domain"])
+    return entry.switches.get((is_designed, is_tolerant), Switches()) if entry else Switches()

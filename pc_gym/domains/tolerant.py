@@ -57,6 +57,9 @@ class TolerantBelief(Belief):
         self.rates = rates
         self.votes.expect(rates)
 
+    def expert_rates(self) -> Rates:
+        return self.rates
+
     def doubts(self) -> list[tuple[int, Told, float]]:
         self.refresh_committee()
         doubts = []

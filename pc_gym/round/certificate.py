@@ -90,6 +90,12 @@ class Certificate(Part):
             self.passed[e] *= stands
             self.certified[e] &= stands
 
+    def draws_left(self) -> Array:
+        """Of the running trial, or of the next if none is running."""
+        following = self.lengths[np.minimum(self.trial + 1, TABULATED - 1)]
+        left = np.maximum(self.needed - self.passed, 0)
+        return np.asarray(np.where(self.needed > 0, left, following))
+
     @kernel
     def share(self, e: int) -> Any:
         """How much of the running trial is done."""

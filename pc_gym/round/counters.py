@@ -19,6 +19,7 @@ class Counters(Part):
     candidate_seed: Array
     rounds: Array
     changes: Array
+    declared: Array  # the latest action ended the episode, and was no round
 
     # Of the latest round.
     slot: Array
@@ -36,14 +37,14 @@ class Counters(Part):
         self.rounds, self.changes = aligned((2, episodes), np.int64)
         self.slot, self.update = aligned((2, episodes), np.int32)
         self.blind, self.accepted, self.changed = aligned((3, episodes), bool)
-        self.repair_due, self.central_due = aligned((2, episodes), bool)
+        self.repair_due, self.central_due, self.declared = aligned((3, episodes), bool)
 
     @kernel
     def begin(self, e: int, key: int) -> None:
         self.blind_seed[e] = streams.derive(key, streams.BLIND_DRAWS)
         self.candidate_seed[e] = streams.derive(key, streams.CANDIDATES)
         self.rounds[e] = self.changes[e] = 0
-        self.accepted[e] = False
+        self.accepted[e] = self.declared[e] = False
         self.changed[e] = True
 
     @kernel

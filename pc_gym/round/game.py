@@ -11,12 +11,12 @@ from pc_gym.experts.errors import CloseCalls, Errors, NoErrors
 from pc_gym.experts.exchange import Exchange
 from pc_gym.experts.reply_model import ReplyModel
 from pc_gym.experts.simulated import SimulatedExpert, ThoroughExpert
-from pc_gym.jit import Part, fused, kernel
+from pc_gym.jit import Part, fused
 from pc_gym.protocol import UNSAID, Array, Round
+from pc_gym.round.actions import action_space, check_choices, split_composed
 from pc_gym.round.hooks import UserRules
 from pc_gym.round.learner import Learner
 from pc_gym.round.memory import check_memory
-from pc_gym.round.observation import action_count
 from pc_gym.round.options import Setup
 from pc_gym.round.referee import Outcome, Referee
 from pc_gym.round.user_expert import UserExpert
@@ -45,13 +45,14 @@ class Game(Part):
             self.expert = UserExpert(simulated, cast(UserRules, self.learner.rules), self.targets)
         self.close_calls = simulated.errors.close_calls
         self.referee = Referee(settings, self.learner, episodes, restart)
-        self.layout, self.action_count = self.learner.layout, action_count(settings)
+        self.layout, self.action_space = self.learner.layout, action_space(settings)
 
     @fused
     def step(self, actions: Array, out: Array) -> Outcome:
         """Play a round if there are actions, begin the episodes that are due, and observe."""
         learner, targets, expert, referee = self.learner, self.targets, self.expert, self.referee
         if len(actions):
+            referee.take_declarations(actions)
             learner.ask(actions, referee.playing)
             targets.answer(expert.draws.kind, referee.playing, expert.model)
             if self.close_calls.are_needed:
@@ -92,8 +93,8 @@ class Game(Part):
         return outcome
 
     def last_round(self, e: int) -> Round | None:
-        """The latest exchange, or None before the first."""
-        if not self.learner.counters.rounds[e]:
+        """The latest exchange, or None before the first and after a declaration."""
+        if not self.learner.counters.rounds[e] or self.learner.counters.declared[e]:
             return None
         reply, truth = self.learner.latest_reply(e), self.expert.model.answers[:, e]
         last = reply.as_round(self.settings.domain)
@@ -101,21 +102,12 @@ class Game(Part):
         return last
 
     def checked(self, actions: Any) -> Array:
-        """A batch of actions that `step` can trust: kernels check no index."""
-        given = np.asarray(actions)
-        if given.shape != (self.episodes,) or given.dtype.kind not in "iu":
-            raise ValueError(f"actions={actions!r} must be {self.episodes} whole numbers")
-        checked = given.astype(np.int64, "C", copy=not given.flags.behaved)
-        if not _all_below(checked, self.action_count):
-            raise self.refuse(int(given[(given < 0) | (given >= self.action_count)][0]))
-        return checked
-
-    def refuse(self, action: Any) -> ValueError:
-        """The error for an action outside the space."""
-        return ValueError(
-            f"action {action!r} must be a whole number from 0 to {self.action_count - 1}: 3 * slot"
-            f" + update, with slot from 0 to {self.settings.candidates} and update from 0 to 2"
-        )
+        """Choices that `step` can trust. Composed queries are handed to the learner."""
+        if not self.settings.composes:
+            return check_choices(actions, self.episodes, self.settings)
+        queries, choices = split_composed(actions, self.episodes, self.action_space, self.settings)
+        self.learner.beliefs.compose(queries, self.learner.counters.candidate_seed)
+        return choices
 
 
 def _simulated_expert(setup: Setup, exchange: Exchange, draws: ExpertDraws) -> SimulatedExpert:
@@ -126,11 +118,3 @@ def _simulated_expert(setup: Setup, exchange: Exchange, draws: ExpertDraws) -> S
         errors = Errors(exchange, model, answers, settings.corrections, is_close)
     expert = ThoroughExpert if settings.corrections > 1 else SimulatedExpert
     return expert(exchange, model, draws, errors, settings.corrections)
-
-
-@kernel
-def _all_below(actions: Array, bound: int) -> bool:
-    largest = np.uint64(0)
-    for e in range(len(actions)):
-        largest = max(largest, np.uint64(actions[e]))  # a negative one wraps to a huge one
-    return bool(largest < np.uint64(bound))

@@ -8,6 +8,7 @@ from pc_gym.jit import Part, fused, kernel
 from pc_gym.protocol import Array
 from pc_gym.round.certificate import Certificate
 from pc_gym.round.counters import Counters
+from pc_gym.round.details import Extras, NoExtras
 from pc_gym.round.hooks import UserRules
 from pc_gym.round.observation import Layout
 from pc_gym.round.replies import Reply, ReplyLog
@@ -24,6 +25,7 @@ class Learner(Part):
     counters: Counters
     logs: "ReplyLogs | NoLogs"
     layout: Layout
+    extras: Extras | NoExtras
     has_candidates: bool
 
     def __init__(
@@ -42,6 +44,9 @@ class Learner(Part):
             self.certificate = TolerantCertificate(settings.epsilon, settings.delta, miss_bound)
         self.counters = Counters(settings, self.certificate, episodes)
         self.layout, self.has_candidates = Layout(settings), settings.candidates > 0
+        self.extras = NoExtras()
+        if settings.observe_details or settings.composes:
+            self.extras = Extras(settings, self.beliefs, self.exchange, self.counters)
         self.rules, self.logs = self.beliefs, NoLogs()
         has_hooks = any(map(callable, [settings.repair, settings.central, settings.proposals]))
         if has_hooks or keeps_logs:
@@ -87,6 +92,7 @@ class Learner(Part):
             beliefs.write_candidates(
                 out[rows.queries], out[rows.answers], out[rows.scores], out[rows.committee]
             )
+        self.extras.write(moved, out)
         self.counters.write_progress(
             beliefs.contradicted, beliefs.estimated_error, out[rows.progress]
         )

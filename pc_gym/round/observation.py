@@ -10,11 +10,7 @@ from gymnasium import spaces
 
 from pc_gym.domains.interface import Settings
 from pc_gym.jit import Part, aligned
-from pc_gym.protocol import PROGRESS, SCORES, UPDATES, Array
-
-
-def action_count(settings: Settings) -> int:
-    return UPDATES * (settings.candidates + 1)
+from pc_gym.protocol import BELIEFS, DETAILS, PROGRESS, SCORES, Array
 
 
 class Layout(Part):
@@ -26,6 +22,12 @@ class Layout(Part):
     committee: slice
     hypothesis: slice
     progress: slice
+    last_query: slice
+    last_answers: slice
+    last_correction: slice
+    beliefs: slice
+    details: slice
+    doubts: slice
 
     def __init__(self, settings: Settings) -> None:
         domain, candidates = settings.domain, settings.candidates
@@ -37,6 +39,13 @@ class Layout(Part):
         self.committee = self._next_rows(candidates * members * domain.components)
         self.hypothesis = self._next_rows(domain.hypothesis_size)
         self.progress = self._next_rows(len(PROGRESS))
+        detailed = settings.observe_details
+        self.last_query = self._next_rows(detailed * domain.query_size)
+        self.last_answers = self._next_rows(detailed * domain.components)
+        self.last_correction = self._next_rows(detailed * domain.components)
+        self.beliefs = self._next_rows(detailed * len(BELIEFS))
+        self.details = self._next_rows(detailed * candidates * len(DETAILS))
+        self.doubts = self._next_rows(settings.composes * domain.doubt_count)
         rows = {name: getattr(self, name) for name in sorted(self.field_names)}
         self.rows = {name: part for name, part in rows.items() if part.stop > part.start}
 

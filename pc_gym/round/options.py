@@ -18,6 +18,9 @@ MAX_CANDIDATES = 1024
 MAX_COMMITTEE = 1024
 MAX_ROUNDS = 10**12
 
+PENALTY_IN_EPISODES = 10  # the default, as a multiple of the rounds that an episode needs
+NEED_NONE = "random", "agent"  # the proposals that work without candidates
+
 LEARNER_OPTIONS = tuple(field.name for field in dataclasses.fields(Settings))
 SHARED = (*LEARNER_OPTIONS, *experts.NAMES)  # the options that every domain takes
 
@@ -60,6 +63,9 @@ def make_setup(domain: Any = registry.DEFAULT, **options: Any) -> Setup:
 def make_settings(domain: BaseDomain, **options: Any) -> Settings:
     """Check the learner's options, and fill in the domain's defaults."""
     given = {name: options[name] for name in LEARNER_OPTIONS if options.get(name) is not None}
+    if isinstance(given.get("proposals"), str) and given["proposals"] == "agent":
+        domain.query_space()  # which refuses if there is none
+        given.setdefault("candidates", 0)
     draft = dataclasses.replace(Settings(domain, domain.default_epsilon, 0, 0), **given)
     _check_choices(draft)
     checked = dataclasses.replace(
@@ -79,6 +85,7 @@ def make_settings(domain: BaseDomain, **options: Any) -> Settings:
         checked,
         max_rounds=whole("max_rounds", rounds, 1, MAX_ROUNDS),
         committee_size=whole("committee_size", size, 2, MAX_COMMITTEE),
+        penalty=_check_penalty(checked, given.get("penalty")),
     )
 
 
@@ -123,6 +130,16 @@ def _check_corrections(draft: Settings) -> int:
     return min(whole("corrections", given, 1, MAX_ROUNDS), draft.domain.components)
 
 
+def _check_penalty(draft: Settings, given: Any) -> float:
+    if draft.stop != "declared":
+        if given is not None:
+            raise ValueError(f"penalty={given!r} needs stop='declared'")
+        return 0.0
+    if given is None:
+        return float(f"{PENALTY_IN_EPISODES * draft.domain.typical_rounds(draft):.2g}")
+    return number("penalty", given, lambda penalty: 0 <= penalty < np.inf, "a number from 0")
+
+
 def _check_beta(draft: Settings) -> float | None:
     given: Any = draft.beta
     if given is None:
@@ -136,18 +153,20 @@ def _check_beta(draft: Settings) -> float | None:
 
 def _check_choices(draft: Settings) -> None:
     one_of("error", draft.error, ["query", "component"])
-    one_of("stop", draft.stop, ["oracle", "certified", "never"])
+    one_of("stop", draft.stop, ["oracle", "certified", "declared", "never"])
     named: dict[str, Collection[Any]] = {
-        "proposals": ["random", "designed"],
+        "proposals": ["random", "designed", "agent"],
         "repair": [None],
         "central": [None],
     }
     for name, choices in named.items():
         if not callable(getattr(draft, name)):
             one_of(name, getattr(draft, name), choices, "a function f(learner, rng)")
-    for name in ("observe_committee", "tolerant"):
+    for name in ("observe_committee", "observe_details", "tolerant"):
         if not isinstance(getattr(draft, name), bool | np.bool_):
             raise ValueError(f"{name}={getattr(draft, name)!r} must be True or False")
-    if draft.candidates == 0 and (draft.observe_committee or draft.proposals != "random"):
+    if draft.composes and (draft.candidates != 0 or draft.observe_committee):
+        raise ValueError("proposals='agent' has no candidates, and so no committee to observe")
+    if draft.candidates == 0 and (draft.observe_committee or draft.proposals not in NEED_NONE):
         name = "observe_committee" if draft.observe_committee else "proposals"
         raise ValueError(f"{name}={getattr(draft, name)!r} needs candidates of at least 1")

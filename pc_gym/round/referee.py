@@ -8,6 +8,7 @@ from pc_gym import streams
 from pc_gym.domains.interface import Settings
 from pc_gym.jit import Part, aligned, kernel, select, uncompiled
 from pc_gym.protocol import INFO, TOLERANCE, Array
+from pc_gym.round.actions import NEVER, declaring_action
 from pc_gym.round.certificate import Certificate
 from pc_gym.round.counters import Counters
 from pc_gym.round.learner import Learner
@@ -21,6 +22,8 @@ class Referee(Part):
     goal: float
     max_rounds: int
     stop_when_good: bool
+    declaring_action: int
+    penalty: float
     restart: bool  # an episode that ends starts again in the next step
     expert_key: Array  # drawn apart, so that nothing the learner holds can rebuild a target
     learner_key: Array
@@ -30,6 +33,7 @@ class Referee(Part):
     bounded: Array  # whichever of the two errors ε bounds
     reward: Array
     playing: Array  # takes a round in the next step
+    declaring: Array  # ends in this step, without a round
     starting: Array  # begins in the next step
     moved: Array  # did either in the last
     success: Array
@@ -40,10 +44,11 @@ class Referee(Part):
         self.counters, self.certificate = learner.counters, learner.certificate
         self.goal, self.max_rounds = settings.epsilon * TOLERANCE, settings.max_rounds
         self.stop_when_good, self.restart = settings.stop == "oracle", restart
+        self.declaring_action, self.penalty = declaring_action(settings), settings.penalty
         self.expert_key, self.learner_key, self.episode = aligned((3, episodes), np.int64)
         self.error, self.component_error, self.reward = aligned((3, episodes), float)
         self.bounded = self.error if settings.error == "query" else self.component_error
-        self.playing, self.starting, self.moved = aligned((3, episodes), bool)
+        self.playing, self.declaring, self.starting, self.moved = aligned((4, episodes), bool)
         self.success, self.terminated, self.truncated = aligned((3, episodes), bool)
 
     def seed(self, e: int, rng: np.random.Generator) -> None:
@@ -59,6 +64,26 @@ class Referee(Part):
         return streams.derive(self.expert_key[e], episode), streams.derive(
             self.learner_key[e], episode
         )
+
+    @kernel
+    def take_declarations(self, actions: Array) -> None:
+        if self.declaring_action != NEVER:
+            for e in range(len(actions)):
+                if self.playing[e]:
+                    self.declaring[e] = self.counters.declared[e] = (
+                        actions[e] == self.declaring_action
+                    )
+                    self.playing[e] = not self.declaring[e]
+
+    @kernel
+    def end_declared(self) -> None:
+        """An episode that ends in any way with err > ε loses the penalty."""
+        for e in range(len(self.declaring)):
+            if self.declaring[e]:
+                self.terminated[e] = self.moved[e] = True
+                self.starting[e], self.declaring[e] = self.restart, False
+            if (self.terminated[e] or self.truncated[e]) and not self.success[e]:
+                self.reward[e] -= self.penalty
 
     @kernel
     def judge(self) -> Outcome:
@@ -78,6 +103,8 @@ class Referee(Part):
             self.moved[e] = self.playing[e] | self.starting[e]
             self.playing[e] = self.moved[e] & ~ended
             self.starting[e] = ended & self.restart
+        if self.declaring_action != NEVER:
+            self.end_declared()
         return self.terminated[0], self.truncated[0], self.info(0)
 
     @kernel

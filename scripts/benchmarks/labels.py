@@ -17,7 +17,9 @@ from pc_agents.reporting.terminal import table_text
 
 EPISODES = {"digits": 10, "breast_cancer": 40, "wine": 40, "iris": 40}
 WRONG_SHARE = 1 - 0.95 ** (1 / 8)  # the same goal as ε = 0.05 with eight rows a query
-PEERS = [(model, scale) for model in ("Parzen", "logistic") for scale in ("range", "deviation")]
+# Logistic regression, or a Parzen window of some narrowness, on features scaled in three ways.
+MODELS = "Parzen 5", "logistic", "Parzen 25", "Parzen 100", "Parzen 1"
+PEERS = [(model, scale) for model in MODELS for scale in ("range", "deviation", "unscaled")]
 TRIALS = 3
 MARKS = {"8 rows": 2.4, "1 row": 1.0}  # the least geometric mean of the peer's rounds over ours
 NOISY_MARK = 1.7
@@ -42,13 +44,14 @@ def _peer_rounds(data: str, model: str, scale: str, seed: int) -> Iterator[tuple
     from sklearn import linear_model, preprocessing
 
     features, labels = _pool(data)
-    scaler = preprocessing.scale if scale == "deviation" else preprocessing.minmax_scale
-    features, known = scaler(features), np.full(len(labels), np.nan)
+    scalers = {"deviation": preprocessing.scale, "range": preprocessing.minmax_scale}
+    features, known = scalers.get(scale, np.asarray)(features), np.full(len(labels), np.nan)
     options = {"classes": np.unique(labels), "random_state": seed}
     if model == "logistic":
         classifier = SklearnClassifier(linear_model.LogisticRegression(max_iter=500), **options)
     else:
-        classifier = ParzenWindowClassifier(metric_dict={"gamma": _gamma(features)}, **options)
+        gamma = float(model.split()[1]) / features.var(axis=0).sum()
+        classifier = ParzenWindowClassifier(metric_dict={"gamma": gamma}, **options)
     strategy = UncertaintySampling("margin_sampling", random_state=seed)
     warnings.simplefilter("ignore")  # it warns until it has seen two classes
     classifier.fit(features, known)
@@ -61,15 +64,10 @@ def _peer_rounds(data: str, model: str, scale: str, seed: int) -> Iterator[tuple
         yield seconds, float(((classifier.predict(features) != labels) & np.isnan(known)).mean())
 
 
-def _gamma(features: Any) -> float:
-    """A window that is narrow beside the spread of the pool."""
-    return float(5 / features.var(axis=0).sum())
-
-
 def peer_round(data: str, rounds: int) -> float:
     """Seconds for a query and a refit, with the faster of the peer's two classifiers."""
     means = []
-    for model in ["logistic"] if data == "large" else ["logistic", "Parzen"]:  # which needs n²
+    for model in ["logistic"] if data == "large" else ["logistic", "Parzen 5"]:  # it needs n²
         steps = _peer_rounds(data, model, "deviation", SEED)
         means.append(np.mean([next(steps)[0] for _ in range(rounds)]))
     return float(min(means))
@@ -98,7 +96,7 @@ def _best_peer(data: str) -> tuple[str, Any]:
     """Each variant plays a few episodes, and the best of them plays new ones."""
     totals: dict[tuple[str, str], int] = {}
     for peer in PEERS:
-        hopeless = 2 * min(totals.values(), default=np.inf) / TRIALS
+        hopeless = 1.3 * min(totals.values(), default=np.inf) / TRIALS
         totals[peer] = sum(_peer_episode(data, *peer, seed, hopeless) for seed in range(TRIALS))
     best = min(totals, key=totals.__getitem__)
     rounds = [_peer_episode(data, *best, TRIALS + seed) for seed in range(EPISODES[data])]

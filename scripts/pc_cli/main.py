@@ -13,6 +13,7 @@ from pc_cli.inspect import inspect
 from pc_cli.reproduce import reproduce
 from pc_cli.teach import teach
 from pc_cli.train import train
+from pc_cli.watch import watch
 from pc_gym.trees.names import printable
 
 
@@ -40,5 +41,5 @@ def main() -> None:
     warnings.showwarning = lambda message, *_: click.echo(f"Note: {printable(message)}", err=True)
 
 
-for command in (compare, train, reproduce, inspect, teach):
+for command in (compare, train, watch, reproduce, inspect, teach):
     main.add_command(command)

@@ -1,5 +1,7 @@
 """What the subcommands share: the environment's options, and where output goes."""
 
+import ast
+import inspect
 import secrets
 import time
 from collections.abc import Callable, Iterable
@@ -12,12 +14,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
-_REPEATABLE = {"tree", "data"}
+_REPEATABLE = {"tree", "data", "domain-arg"}
 _TASK = {
     "--domain": (
         str,
         "threshold, taxonomy, finite, labels or module:object.  [default: by the options]",
     ),
+    "--domain-arg": (str, "NAME=VALUE for your domain's class or function. Repeat it for more."),
     "--tree": (str, "The target taxonomy: a file, or `animals`. Repeat it to draw from several."),
     "--features": (str, "A table of the items' features, or `animals`."),
     "--items": (int, "Leaves of a random target tree.  [default: 32]"),
@@ -54,10 +57,18 @@ _TASK = {
     ),
     "--miss-bound": (float, "The chance of a miss that the certificate must allow for."),
     "--beta": (str, "Weigh replies by exp(-beta * loss): a number, or `tuned`."),
-    "--stop": (str, "oracle, certified or never.  [default: oracle]"),
+    "--stop": (str, "oracle, certified, declared or never.  [default: oracle]"),
+    "--penalty": (
+        float,
+        "In rounds, for declaring with too much error.  [default: suits the task]",
+    ),
     "--max-rounds": (str, "A number, or `theorem`."),
     "--candidates": (int, "Queries an agent may choose among.  [default: 8]"),
-    "--proposals": (str, "random, designed or module:object.  [default: random]"),
+    "--proposals": (str, "random, designed, agent or module:object.  [default: random]"),
+    "--observe-details/--no-observe-details": (
+        bool,
+        "Add the last round and more scores to observations.",
+    ),
     "--committee-size": (int, "Hypotheses behind the scores and the central update."),
 }
 
@@ -76,6 +87,9 @@ def read_task(given: dict[str, Any]) -> dict[str, Any]:
     from pc_agents.evaluation.roster import load_object
 
     options = {name: value for name, value in given.items() if value not in (None, ())}
+    arguments = dict(map(_argument, options.pop("domain_arg", ())))
+    if arguments and ":" not in options.get("domain", ""):
+        raise ValueError("--domain-arg needs --domain module:object")
     for name in options.keys() & _REPEATABLE:
         options[name] = _one_or_several(options[name])
     for name in options.keys() & {"max_rounds", "target", "corrections", "beta"}:
@@ -89,8 +103,50 @@ def read_task(given: dict[str, Any]) -> dict[str, Any]:
     for name in options.keys() & {"domain", "proposals", "model"}:
         if ":" in options[name]:
             loaded = load_object(options[name])
-            options[name] = loaded() if name != "proposals" and callable(loaded) else loaded
+            given = arguments if name == "domain" else {}
+            is_maker = name != "proposals" and (callable(loaded) or given)
+            options[name] = _call(options[name], loaded, given) if is_maker else loaded
     return options
+
+
+def _argument(text: str) -> tuple[str, Any]:
+    """The value is a Python literal, such as 8 or [1, 2], or else text."""
+    name, equals, value = text.partition("=")
+    if not (equals and name.isidentifier()):
+        raise ValueError(f"--domain-arg takes NAME=VALUE, not {text!r}")
+    try:
+        return name, ast.literal_eval(value)
+    except (ValueError, SyntaxError):
+        return name, value
+
+
+def _call(name: str, maker: Any, arguments: dict[str, Any]) -> Any:
+    try:
+        inspect.signature(maker).bind(**arguments)
+    except TypeError as error:
+        raise ValueError(f"cannot call {name} with {arguments}: {error}") from None
+    return maker(**arguments)
+
+
+def read_sweep(texts: Iterable[str]) -> dict[str, list[Any]]:
+    """Each text is NAME=a,b,c, and each value is read as the option --NAME would read it."""
+    over: dict[str, list[Any]] = {}
+    for text in texts:
+        name, _, values = text.partition("=")
+        name, flag = name.replace("-", "_"), "--" + name.replace("_", "-")
+        kinds = {key.split("/")[0]: kind for key, (kind, _) in _TASK.items()}
+        if flag not in kinds or not values or name in (*over, "domain_arg"):
+            raise ValueError(
+                f"--sweep takes NAME=a,b,c once for each option of the task, not {text!r}"
+            )
+        parse = click.types.convert_type(kinds[flag])
+        try:
+            parsed = [parse(value.strip()) for value in values.split(",")]
+        except click.BadParameter as error:
+            raise ValueError(f"in --sweep {text}, {error.message}") from None
+        is_repeatable = name in _REPEATABLE
+        over[name] = [read_task({name: [v] if is_repeatable else v})[name] for v in parsed]
+    return over
 
 
 def _one_or_several(values: Iterable[Any]) -> Any:

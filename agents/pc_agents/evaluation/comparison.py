@@ -1,7 +1,7 @@
 """Runs agents on the same episodes of one task."""
 
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,14 +13,18 @@ from pc_agents.evaluation.conditions import conditions_for
 from pc_agents.evaluation.episodes import Episode, access, play
 from pc_agents.evaluation.fingerprints import fingerprint
 from pc_agents.evaluation.journal import Batch, Journal, open_journal
+from pc_agents.evaluation.loading import load_comparison
 from pc_agents.evaluation.results import Comparison, Result
 from pc_agents.evaluation.roster import Entrant
 from pc_agents.evaluation.task import MAX_EPISODES, MAX_SEED, Task, evaluation_seed
 from pc_agents.evaluation.workers import Workers, workers
 from pc_agents.paper import StickWithIt
 from pc_agents.reporting.terminal import progress_bar
-from pc_gym.checks import whole
+from pc_gym.checks import refuse_unknown, whole
 from pc_gym.round.options import make_setup
+
+# The arguments of `compare` that are not options of the task.
+RUNNING = "episodes", "seed", "jobs", "cluster", "resume", "train", "progress", "wrappers"
 
 # Before resuming, each agent replays saved batches until it has passed either of these.
 REPLAYED_EPISODES = 10
@@ -38,12 +42,14 @@ def compare(
     resume: bool = False,
     train: bool | None = None,
     progress: bool = False,
+    wrappers: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Comparison:
     """Play every agent on the same seeded episodes. `options` are those of `gym.make`.
 
     `agents` is a list of names, or a dict from names to agent factories, ready-made models or
     names. `train` trains `ppo`, `dqn` and `a2c` here even if a shipped policy fits the task.
+    `wrappers` maps an agent's name to a list of functions that each wrap its environment.
     """
     task, notes = Task(**options), list[str]()
     seed = whole("seed", seed, 0, MAX_SEED)
@@ -53,6 +59,10 @@ def compare(
         train = roster.defaults(task.settings).trains if train is None else train
     agents = agents.split(",") if isinstance(agents, str) else agents
     entrants, given = roster.enrol(agents, task.settings), task
+    refuse_unknown(wrappers or {}, [e.name for e in entrants if e.factories], "wrappers")
+    for i, entrant in enumerate(entrants):
+        if wrappers and entrant.name in wrappers:
+            entrants[i] = roster.behind_wrappers(entrant, wrappers[entrant.name])
     episodes = roster.default_episodes(task.settings, entrants) if episodes is None else episodes
     episodes = whole("episodes", episodes, 1, MAX_EPISODES)
     if options.get("max_rounds") is None and task.settings.epsilon:
@@ -73,12 +83,13 @@ def compare(
             if entrant.origin:
                 notes.append(f"{entrant.name} used {entrant.origin}.")
             notes += conditions[entrant.name].notes
-        seeds = [evaluation_seed(seed, episode) for episode in range(episodes)]
         if journal.folder:
             run = {"task": task.describe(), "episodes": episodes, "seed": seed}
-            journal.begin({**run, **_identities(task, entrants, envs)}, notes)
+            episodes = journal.begin({**run, **_identities(task, entrants, envs)}, notes)
             for entrant in entrants:
                 _replay(entrant, envs[entrant.name], journal)
+            journal.write_settings()
+        seeds = [evaluation_seed(seed, episode) for episode in range(episodes)]
         with workers(jobs, cluster) as parallel:
             results = {
                 entrant.name: _run(
@@ -88,6 +99,7 @@ def compare(
             }
         comparison = Comparison(task.describe(), results, notes)
         if journal.folder:
+            comparison = load_comparison(journal.folder)  # with any agents of earlier runs
             import_module("pc_agents.reporting.report").write(comparison, journal.folder)
     return comparison
 
@@ -95,14 +107,25 @@ def compare(
 def _obtain_policy(
     entrant: Entrant, task: Task, seed: int, retrain: bool, out: Path | None, progress: bool
 ) -> Entrant:
-    if task.settings.candidates and not retrain:
-        entrant = roster.with_shipped_policy(entrant, task.settings.domain.name)
+    task = task.with_options(entrant.options)
+    if not retrain:
+        entrant = roster.with_shipped_policy(entrant, task.settings)
     if entrant.factories:
         return entrant
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(out or scratch) / "policies" / entrant.algorithm
+        folder = (
+            Path(out or scratch)
+            / "policies"
+            / "-".join([entrant.algorithm, *entrant.options.values()])
+        )
         import_module("pc_agents.rl.training").train(
-            entrant.algorithm, out=folder, seed=seed, resume=True, progress=progress, **task.options
+            entrant.algorithm,
+            out=folder,
+            seed=seed,
+            resume=True,
+            progress=progress,
+            evaluate=False,
+            **task.options,
         )
         return roster.saved_entrant(entrant.name, [folder], "a policy trained for this comparison")
 
@@ -158,18 +181,35 @@ def _run(
     progress: bool,
 ) -> Result:
     size, replicas = task.settings.domain.episodes_a_batch, range(len(entrant.factories))
-    runs = [[(entrant.name, r, first) for first in range(0, len(seeds), size)] for r in replicas]
-    batches = [batch for run in runs for batch in run]
-    with progress_bar(entrant.name, len(seeds) * len(replicas), progress) as advance:
-        advance(sum(len(journal.finished.get(batch, ())) for batch in batches))
-        for batch, episodes in parallel(
+    missing = [
+        (replica, batch)
+        for replica in replicas
+        for batch in _batches(journal.episodes(entrant.name, replica), len(seeds), size)
+    ]
+    total = len(seeds) * len(replicas)
+    with progress_bar(entrant.name, total, progress) as advance:
+        advance(total - sum(len(batch) for _, batch in missing))
+        for key, episodes in parallel(
             joblib.delayed(_play)(
-                (name, r, first), entrant.factories[r], options, seeds[first : first + size]
+                (entrant.name, r, batch[0]),
+                entrant.factories[r],
+                options,
+                [seeds[i] for i in batch],
             )
-            for name, r, first in batches
-            if (name, r, first) not in journal.finished
+            for r, batch in missing
         ):
-            journal.add(batch, episodes)
+            journal.add(key, episodes)
             advance(len(episodes))
-    played = [[episode for batch in run for episode in journal.finished[batch]] for run in runs]
+    played = [list(journal.episodes(entrant.name, replica).values()) for replica in replicas]
     return Result(access(task.env(options).settings), played)
+
+
+def _batches(played: Container[int], episodes: int, size: int) -> list[list[int]]:
+    """The numbers of the episodes that are still to be played, in runs of at most that size."""
+    batches: list[list[int]] = []
+    for i in range(episodes):
+        if i not in played:
+            if not batches or len(batches[-1]) == size or batches[-1][-1] < i - 1:
+                batches.append([])
+            batches[-1].append(i)
+    return batches

@@ -3,14 +3,19 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import gymnasium
+
 from pc_agents.agent import attribute_of
 from pc_agents.evaluation import roster
+from pc_agents.evaluation.results import PERFECT_EXPERT
 from pc_agents.evaluation.roster import Entrant, Factory
 from pc_agents.evaluation.task import Task, describe_value
 from pc_gym.domains.interface import Settings
+from pc_gym.env import PartialCorrectionEnv
 from pc_gym.experts import options as experts
 from pc_gym.protocol import UPDATES
 from pc_gym.round.options import Setup, make_setup
+from pc_gym.wrappers import ScoresOnly
 
 # These define the task, so an agent that set them would be playing an easier game.
 TASK_OPTIONS = (
@@ -20,15 +25,25 @@ TASK_OPTIONS = (
     "error",
     "stop",
     "max_rounds",
+    "penalty",
     "corrections",
     *experts.NAMES,
 )
 # These shape what an agent sees and does, so a model should meet those it was trained with.
-LEARNER_OPTIONS = ("candidates", "proposals", "observe_committee", "repair", "central", "beta")
+LEARNER_OPTIONS = (
+    "candidates",
+    "proposals",
+    "observe_committee",
+    "observe_details",
+    "repair",
+    "central",
+    "beta",
+)
 NOTED_OPTIONS = (
     "epsilon",
     "error",
     "stop",
+    "penalty",
     "expert",
     "slip",
     "miss",
@@ -36,7 +51,7 @@ NOTED_OPTIONS = (
     *LEARNER_OPTIONS,
 )
 # A saved policy records these only if they were given.
-UNRECORDED = {"slip": 0.0, "miss": 0.0, "corrections": 1}
+UNRECORDED = {**PERFECT_EXPERT, "observe_details": False}
 
 
 class Conditions(NamedTuple):
@@ -78,18 +93,43 @@ def _conditions(entrant: Entrant, factory: Factory, task: Task) -> Conditions:
                 f" {fair_size}. Part of any difference is due to that."
             )
     setup = make_setup(**options)
+    _check_spaces(name, agent, options)
     if trained is None and hasattr(agent, "get_env"):
         notes.append(_assumptions(name, agent, setup.settings))
-    elif trained is not None and entrant.origin != roster.SHIPPED_ORIGIN:
-        notes += _differences(name, trained, setup)
+    elif trained is not None and (
+        entrant.origin != roster.SHIPPED_ORIGIN or trained["stop"] != setup.settings.stop
+    ):
+        if entrant.origin == roster.SHIPPED_ORIGIN:
+            trained = {**trained, **{k: setup.option(k) for k in NOTED_OPTIONS if k != "stop"}}
+        notes += _differences(name, trained, setup, getattr(agent, "needs_rule", False))
     return Conditions(options, notes)
+
+
+def _check_spaces(name: str, agent: Any, options: dict[str, Any]) -> None:
+    """Refuse a model that would be shown or asked something other than it learned from."""
+    if not hasattr(agent, "get_env") or _takes_any_candidates(agent):
+        return
+    env: Any = PartialCorrectionEnv(**options)
+    wraps = getattr(agent, "wrappers", ())
+    is_box = isinstance(agent.observation_space, gymnasium.spaces.Box)
+    for wrap in wraps or [ScoresOnly] * is_box:
+        env = wrap(env)
+    if agent.action_space != env.action_space:
+        raise ValueError(
+            f"{name} acts in {agent.action_space}, but this task in {env.action_space}"
+        )
+    if is_box and agent.observation_space.shape != env.observation_space.shape:
+        raise ValueError(
+            f"{name} observes {agent.observation_space.shape} numbers, unlike this task."
+            " Load it with its training environment, or give compare its wrappers"
+        )
 
 
 def _fair_committee(task: Task, needs: Mapping[str, Any]) -> int | None:
     """The size that every agent with this access gets; None for one that sees no candidates."""
     options = task.shared({name: needs[name] for name in needs.keys() - {"committee_size"}})
     settings = make_setup(**options).settings
-    if not settings.candidates:
+    if not (settings.candidates or settings.composes):
         return None
     if "committee_size" in options:
         return settings.committee_size
@@ -128,7 +168,7 @@ def _own_options(agent: Any, trained: dict[str, Any], task: Task) -> dict[str, A
         own = {"candidates": trained["candidates"]}
     else:
         own = {k: v for k, v in trained.items() if k in (*LEARNER_OPTIONS, "committee_size")}
-    built_in = {"observe_committee"}  # to the shapes of its network
+    built_in = {"observe_committee", "observe_details"}  # to the shapes of its network
     if own.get("observe_committee"):
         built_in.add("committee_size")
     if not (own["candidates"] and _takes_any_candidates(agent)):
@@ -138,8 +178,11 @@ def _own_options(agent: Any, trained: dict[str, Any], task: Task) -> dict[str, A
 
 def _options_from_spaces(model: Any, task: Task) -> dict[str, Any]:
     """What the shapes of a model's network reveal."""
-    trained = {"candidates": int(model.action_space.n) // UPDATES - 1}
+    trained: dict[str, Any] = {"candidates": 0, "proposals": "agent"}
+    if hasattr(model.action_space, "n"):
+        trained = {"candidates": int(model.action_space.n) // UPDATES - 1}
     parts = getattr(model.observation_space, "spaces", {})
+    trained["observe_details"] = "beliefs" in parts
     if "committee" in parts:
         members = parts["committee"].shape[0] // parts["answers"].shape[0]
         trained |= {"observe_committee": True, "committee_size": members}
@@ -155,7 +198,7 @@ def _assumptions(name: str, model: Any, settings: Settings) -> str:
     )
 
 
-def _differences(name: str, trained: dict[str, Any], setup: Setup) -> list[str]:
+def _differences(name: str, trained: dict[str, Any], setup: Setup, uses_rule: bool) -> list[str]:
     changes = []
     for option in NOTED_OPTIONS:
         now = setup.option(option)
@@ -163,4 +206,7 @@ def _differences(name: str, trained: dict[str, Any], setup: Setup) -> list[str]:
         before, now = describe_value(before), describe_value(now)
         if before != now:
             changes.append(f"{option}={now!r} in place of {before!r}")
-    return [f"{name} is scored unlike it was trained: {', '.join(changes)}."] if changes else []
+    notes = [f"{name} is scored unlike it was trained: {', '.join(changes)}."] if changes else []
+    if uses_rule:
+        notes.append(f"{name} meets the stop rule by the hand-written agents' switches.")
+    return notes

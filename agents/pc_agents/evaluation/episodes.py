@@ -25,6 +25,11 @@ class Episode:
     final_error: float
     verified_at: int  # by the agent's own test; 0 if never
     curve: list[float]  # the error at each of `checkpoints`, up to its end
+    penalty: float = 0.0  # for ending with err > ε, under stop="declared"
+
+    @property
+    def cost(self) -> float:
+        return self.rounds + self.penalty
 
 
 def checkpoints() -> Iterator[int]:
@@ -37,6 +42,8 @@ def checkpoints() -> Iterator[int]:
 
 def access(settings: Settings) -> str:
     """How an agent comes by its queries."""
+    if settings.composes:
+        return "composed"
     if not settings.candidates:
         return "blind"
     return f"one of {settings.candidates}" if settings.proposals == "random" else "designed"
@@ -71,20 +78,60 @@ def rounds_of(agent: Any, game: Game, seeds: Sequence[int]) -> Iterator[Any]:
         game.step(game.checked(actions), columns)
 
 
+def is_solved(game: Game) -> Array:
+    """Whether each episode met its stop rule; under stop="never", whether it ended within ε."""
+    referee = game.referee
+    met = {"certified": referee.certificate.certified, "declared": referee.counters.declared}
+    return met.get(game.settings.stop, referee.success)
+
+
+def penalties(game: Game) -> Array:
+    return np.asarray(game.settings.penalty * ~game.referee.success)
+
+
 def play(factory: Factory, options: Mapping[str, Any], seeds: Sequence[int]) -> list[Episode]:
     env = PartialCorrectionEnv(**options)
-    agent, game = factory(env), Game(env.setup, len(seeds))
+    agent = factory(env)
+    if getattr(agent, "wrappers", None):
+        return [_play_wrapped(agent, options, seed) for seed in seeds]
+    game = Game(env.setup, len(seeds))
+    return _record(agent, game, seeds, rounds_of(agent, game, seeds))
+
+
+def _play_wrapped(agent: Any, options: Mapping[str, Any], seed: int) -> Episode:
+    """Wrappers are made for single environments, so each episode gets one."""
+    env = PartialCorrectionEnv(**options)
+    return _record(agent, env.game, [seed], wrapped_rounds_of(agent, env, seed))[0]
+
+
+def wrapped_rounds_of(agent: Any, base: PartialCorrectionEnv, seed: int) -> Iterator[Any]:
+    """Like `rounds_of`, for one episode that is seen through the agent's wrappers."""
+    env: Any = base
+    for wrap in getattr(agent, "wrappers", ()):
+        env = wrap(env)
+    observation, state, is_first, is_over = env.reset(seed=seed)[0], None, True, False
+    while True:
+        action, state = agent.predict(
+            observation, state=state, episode_start=np.array([is_first]), deterministic=True
+        )
+        yield state
+        if is_over:
+            return
+        observation, _, terminated, truncated, _ = env.step(action)
+        is_first, is_over = False, terminated or truncated
+
+
+def _record(agent: Any, game: Game, seeds: Sequence[int], states: Iterator[Any]) -> list[Episode]:
     referee, counters = game.referee, game.learner.counters
     errors, marks, verified = [], checkpoints(), np.zeros(len(seeds), np.int64)
     kept, mark = np.zeros(len(seeds), np.int64), next(marks)
-    for t, state in enumerate(rounds_of(agent, game, seeds)):
+    for t, state in enumerate(states):
         if hasattr(agent, "verified"):
             np.copyto(verified, agent.verified(state), where=referee.moved)
         if t == mark:
             errors.append(referee.bounded.copy())
-            kept, mark = kept + referee.moved, next(marks)
-    solved = referee.certificate.certified if env.settings.stop == "certified" else referee.success
-    curves = np.transpose(errors).round(6)
+            kept, mark = kept + (counters.rounds == t), next(marks)
+    solved, lost, curves = is_solved(game), penalties(game), np.transpose(errors).round(6)
     return [
         Episode(
             seed,
@@ -94,6 +141,7 @@ def play(factory: Factory, options: Mapping[str, Any], seeds: Sequence[int]) -> 
             float(referee.bounded[e]),
             int(verified[e]),
             curves[e, : kept[e]].tolist(),
+            float(lost[e]),
         )
         for e, seed in enumerate(seeds)
     ]

@@ -86,25 +86,40 @@ class Journal:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
         self.finished: dict[Batch, list[Episode]] = {}
+        self.settings: dict[str, Any] = {}
 
-    def begin(self, settings: dict[str, Any], notes: list[str]) -> None:
-        """Write the settings, or check them against those there and read the finished batches."""
-        if self.folder is None:
-            return
-        settings = {"format": FORMAT, **settings, "versions": versions()}
-        path = self.folder / "settings.json"
-        if not path.exists():
-            write_whole(path, json.dumps({**settings, "notes": notes}, indent=2) + "\n")
-            return
+    def begin(self, settings: dict[str, Any], notes: list[str]) -> int:
+        """Check the settings against any that are there, and read the finished batches.
+
+        A run may add agents and episodes to earlier ones. Returns the episodes that each now needs.
+        """
+        assert self.folder
+        self.settings = {"format": FORMAT, **settings, "versions": versions(), "notes": notes}
+        if not (self.folder / "settings.json").exists():
+            return int(settings["episodes"])
         saved, self.finished = read_journal(self.folder)
         if saved["versions"]["partial-correction-gym"] != versions()["partial-correction-gym"]:
             raise ValueError(
                 f"cannot resume in {self.folder}: another version of this package played its"
                 " episodes. pc_agents.load still opens them; choose another folder for new ones"
             )
-        refuse_changes({k: v for k, v in saved.items() if k != "notes"}, settings, self.folder)
+        for key in ("agents", "access"):
+            self.settings[key], saved[key] = saved[key] | settings[key], settings[key] | saved[key]
+        self.settings["episodes"] = saved["episodes"] = max(saved["episodes"], settings["episodes"])
+        self.settings["notes"] = saved["notes"] = list(dict.fromkeys(saved["notes"] + notes))
+        refuse_changes(json.loads(json.dumps(saved)), self.settings, self.folder)
         for name in REPORTS:
             Outputs.in_folder(self.folder).check(self.folder / name)
+        return int(saved["episodes"])
+
+    def write_settings(self) -> None:
+        assert self.folder
+        write_whole(self.folder / "settings.json", json.dumps(self.settings, indent=2) + "\n")
+
+    def episodes(self, agent: str, replica: int) -> dict[int, Episode]:
+        """Those that are finished, by number and in order."""
+        batches = sorted(batch for batch in self.finished if batch[:2] == (agent, replica))
+        return {b[2] + i: episode for b in batches for i, episode in enumerate(self.finished[b])}
 
     def add(self, batch: Batch, episodes: list[Episode]) -> None:
         self.finished[batch] = episodes
@@ -127,7 +142,7 @@ def open_journal(out: str | Path | None, resume: bool) -> Iterator[Journal]:
         earlier = [name for name in OUTPUTS if os.path.lexists(folder / name)]
         if earlier and not (resume and earlier[0] in ("settings.json", "policies")):
             raise ValueError(
-                f"{folder} already holds {earlier[0]}; continue a comparison there with --resume,"
+                f"{folder} already holds {earlier[0]}; continue or extend it with --resume,"
                 " or choose another folder"
             )
         yield Journal(folder)

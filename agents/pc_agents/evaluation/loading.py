@@ -1,4 +1,4 @@
-"""Opens the results that `compare` stored, whichever version wrote them."""
+"""Opens the results that one `compare` stored, whichever version wrote them."""
 
 import json
 from pathlib import Path
@@ -7,21 +7,9 @@ from typing import Any
 from pc_agents.evaluation.episodes import Episode
 from pc_agents.evaluation.journal import Batch, read_journal
 from pc_agents.evaluation.results import Comparison, Result
-from pc_agents.evaluation.suite import TASKS, Suite
 
 
-def load(folder: str | Path) -> Comparison | Suite:
-    """What `compare` or `run_suite` returned when it wrote that folder. Nothing is played."""
-    folder = Path(folder)
-    if (folder / "settings.json").is_file():
-        return _load_comparison(folder)
-    tasks = [name for name in TASKS if (folder / name / "results.json").is_file()]
-    if not tasks:
-        raise ValueError(f"{folder} holds no comparison: there is no settings.json")
-    return Suite({name: _load_comparison(folder / name) for name in tasks})
-
-
-def _load_comparison(folder: Path) -> Comparison:
+def load_comparison(folder: Path) -> Comparison:
     settings, finished = read_journal(folder)
     access, notes, results = _access(folder, settings), list(settings.get("notes", [])), {}
     for name in settings["agents"]:

@@ -2,6 +2,8 @@
 
 import copy
 import dataclasses
+import json
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
@@ -16,6 +18,8 @@ from pc_gym.trees.names import printable
 
 FORMAT = 1
 BASELINE = "consistent"
+PERFECT_EXPERT = {"slip": 0.0, "miss": 0.0, "corrections": 1}  # a task omits these defaults
+FIELDS = "seed", "rounds", "solved", "hypothesis_changes", "final_error", "verified_at", "cost"
 
 
 @dataclasses.dataclass
@@ -38,6 +42,11 @@ class Result:
         """For the mean rounds, allowing for the luck of both episodes and training seeds."""
         return None if self.mean_rounds is None else intervals.mean_interval(self.values("rounds"))
 
+    @property
+    def mean_cost(self) -> float | None:
+        """Rounds plus penalties. None if any episode is unsolved."""
+        return None if self.mean_rounds is None else float(self.values("cost").mean())
+
     def curve(self) -> tuple[Array, Array, Array, Array]:
         """Rounds, and the error's mean and quartiles. An ended episode keeps its last error."""
         episodes = [episode for run in self.runs for episode in run]
@@ -47,7 +56,7 @@ class Result:
         return np.array(list(islice(checkpoints(), length))), np.mean(errors, axis=0), low, high
 
     def to_json(self) -> dict[str, Any]:
-        fields = "rounds", "solved", "hypothesis_changes", "final_error"
+        fields = "rounds", "cost", "solved", "hypothesis_changes", "final_error"
         lists = {field: self.values(field).ravel().tolist() for field in fields}
         errors = self.values("final_error")
         return {
@@ -55,6 +64,7 @@ class Result:
             **lists,
             "mean_rounds": self.mean_rounds,
             "ci95": self.ci95,
+            "mean_cost": self.mean_cost,
             "mean_final_error": float(errors.mean()),
             "final_error_ci95": intervals.mean_interval(errors),
         }
@@ -74,8 +84,19 @@ class Comparison:
         return bool(self.task["stop"] == "never")
 
     @property
+    def has_penalty(self) -> bool:
+        return bool(self.task["stop"] == "declared")
+
+    @property
+    def measure(self) -> str:
+        """What `costs` are."""
+        names = {"never": "final error", "declared": "rounds plus penalties"}
+        return names.get(self.task["stop"], "expert rounds")
+
+    @property
     def ratio_meaning(self) -> str:
-        return "times less final error" if self.has_fixed_budget else "times fewer rounds"
+        meanings = {"never": "times less final error", "declared": "times less cost"}
+        return meanings.get(self.task["stop"], "times fewer rounds")
 
     def rows_shown(self, name: str) -> Array | None:
         """As [training seed, episode], where a query is rows: a longer one is more to read."""
@@ -87,7 +108,7 @@ class Comparison:
         result = self.agents[name]
         if self.has_fixed_budget:
             return result.values("final_error")
-        return result.values("rounds") if result.mean_rounds else None
+        return None if result.mean_cost is None else result.values("cost")
 
     def _paired_costs(self, name: str, baseline: str) -> tuple[Array, Array] | None:
         """The baseline's costs and the agent's, if they have a ratio."""
@@ -117,25 +138,31 @@ class Comparison:
         judged = ["mean rounds", "95% interval", "solved"]
         if self.has_fixed_budget:
             judged = ["final error", "95% interval", "within epsilon"]
+        if self.has_penalty:
+            judged = ["mean cost", "95% interval", "mean rounds", "ended"]
         if "rows_a_round" in self.task:
-            judged.insert(2, "rows shown")
+            judged.insert(-1, "rows shown")
         return ["agent", "access", *judged, "changes", "ratio"]
 
-    def rows(self) -> list[list[str]]:
+    def rows(self, baseline: str = BASELINE) -> list[list[str]]:
         """The table's cells under `columns`."""
-        return [self._row(name, result) for name, result in self.agents.items()]
+        return [self._row(name, result, baseline) for name, result in self.agents.items()]
 
-    def _row(self, name: str, result: Result) -> list[str]:
+    def table(self, baseline: str = BASELINE) -> str:
+        return table_text(self.columns, self.rows(baseline))
+
+    def _row(self, name: str, result: Result, baseline: str) -> list[str]:
         costs, style = self.costs(name), ".3g" if self.has_fixed_budget else ",.1f"
         half = None if costs is None else intervals.half_width(costs)
-        solved, ratio = result.values("solved"), self.ratio(name)
-        lower_bound = f"> {result.values('rounds').mean():,.1f}"
+        solved, ratio = result.values("solved"), self.ratio(name, baseline)
+        lower_bound = f"> {result.values('cost').mean():,.1f}"
         rows, at_least = self.rows_shown(name), "> " * (costs is None)
         return [
             name,
             result.access,
             lower_bound if costs is None else f"{costs.mean():{style}}",
             "-" if half is None else f"± {half:{style}}",
+            *[f"{result.values('rounds').mean():,.1f}"] * self.has_penalty,
             *([] if rows is None else [f"{at_least}{rows.mean():,.0f}"]),
             f"{solved.sum() * 100 // solved.size}%",
             f"{result.values('hypothesis_changes').mean():,.1f}",
@@ -150,7 +177,7 @@ class Comparison:
         if "rows_a_round" in task:
             subject += f", {task['rows_a_round']} a round"
         expert = " or ".join(task["expert"]) if isinstance(task["expert"], list) else task["expert"]
-        shown = ("miss", "slip", "noise", "corrections", "tolerant")
+        shown = ("miss", "slip", "noise", "corrections", "tolerant", "penalty")
         details = "".join(f", {name}={task[name]}" for name in shown if name in task)
         return (
             f"{subject}, {task['error']} error <= {task['epsilon']:g}, {expert} expert{details}\n"
@@ -170,7 +197,9 @@ class Comparison:
                     f"{name} left {(~solved).sum()} of {solved.size} episodes unsolved,"
                     " so it has only a lower bound."
                 )
-            if wrong.any():
+            if wrong.any() and self.has_penalty:
+                remarks.append(f"{name}: {wrong.sum()} of {solved.sum()} declarations were wrong.")
+            elif wrong.any():
                 remarks.append(
                     f"{name}: {wrong.sum()} of {solved.sum()} certificates were false"
                     f" (delta={self.task['delta']:g})."
@@ -196,11 +225,43 @@ class Comparison:
         agents = {name: result.to_json() for name, result in self.agents.items()}
         for name, fields in agents.items():
             if (rows := self.rows_shown(name)) is not None:
-                mean = float(rows.mean()) if fields["mean_rounds"] else None
+                mean = float(rows.mean()) if fields["mean_rounds"] is not None else None
                 fields |= {"rows_shown": rows.ravel().tolist(), "mean_rows_shown": mean}
         return {"format": FORMAT, "task": copy.deepcopy(self.task), "agents": agents}
 
+    def records(self) -> list[dict[str, Any]]:
+        """One for each episode of each agent."""
+        rows, records = self.task.get("rows_a_round"), []
+        for name, result in self.agents.items():
+            for replica, run in enumerate(result.runs):
+                for i, episode in enumerate(run):
+                    who = {"agent": name, "access": result.access, "training_seed": replica}
+                    values = {field: getattr(episode, field) for field in FIELDS}
+                    shown = {"rows_shown": rows * episode.rounds} if rows else {}
+                    records.append({**who, "episode": i, **values, **shown})
+        return records
+
+    def to_frame(self) -> Any:
+        """A pandas DataFrame of those records, with a column for each option of the task."""
+        return frame_of([self])
+
     def __str__(self) -> str:
         heading, remarks = self.title().split("\n"), self.remarks()
-        table = table_text(self.columns, self.rows())
-        return "\n".join([*map(printable, heading), table, *map(printable, remarks)])
+        return "\n".join([*map(printable, heading), self.table(), *map(printable, remarks)])
+
+
+def frame_of(comparisons: Iterable[Comparison], **more: Iterable[Any]) -> Any:
+    """Each keyword gives a further column, with one value for each comparison."""
+    try:
+        import pandas
+    except ImportError:
+        raise ImportError(
+            "to_frame needs pandas: in the project's folder, pip install '.[frames]'"
+        ) from None
+    records = []
+    for comparison, *values in zip(comparisons, *more.values(), strict=True):
+        # A list, such as a range of rates, becomes text so that rows can be grouped by it.
+        task = {k: json.dumps(v) if isinstance(v, list) else v for k, v in comparison.task.items()}
+        task = {**dict(zip(more, values, strict=True)), **PERFECT_EXPERT, **task}
+        records += [task | record for record in comparison.records()]
+    return pandas.DataFrame(records)

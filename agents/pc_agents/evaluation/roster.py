@@ -4,7 +4,7 @@ import dataclasses
 import glob
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -14,8 +14,9 @@ from typing import Any
 
 from pc_agents.active_learning import LeastConfidence, Margin, QueryByCommittee
 from pc_agents.choosers import SQBC, Designer, InfoGain, PublishedSQBC, TreeVariance
+from pc_agents.evaluation.wrapping import Wrap, Wrapped, wrappers_of
 from pc_agents.paper import BLIND_ONLY, CentralLearner, ConsistentLearner, StickWithIt
-from pc_agents.policy_files import ALGORITHMS, SHIPPED, SavedPolicy
+from pc_agents.policy_files import ALGORITHMS, SavedPolicy, find_shipped
 from pc_gym.domains import registry
 from pc_gym.domains.interface import Settings
 
@@ -40,6 +41,9 @@ BUILT_IN: dict[str, Factory] = {
 MANY = 64  # candidates for a published rule that is up against designed queries
 WIDENED = {f"{name}-{MANY}": name for name in ("sqbc", "sqbc-beta", "tree-variance")}
 PUBLISHED = (*WIDENED.values(), *WIDENED, *POOL_RULES)
+# Each trained agent's algorithm, and its kind of proposals if that is not the task's.
+TRAINED = {name: (name, "") for name in ALGORITHMS}
+TRAINED |= {"sac": ("sac", "agent"), "ppo-designed": ("ppo", "designed")}
 SHIPPED_ORIGIN = "the shipped policy"
 
 
@@ -70,6 +74,8 @@ def defaults(settings: Settings) -> registry.Comparing:
 
 def fits(spec: Any, settings: Settings) -> bool:
     """False for a built-in agent that is made for another domain."""
+    if spec == "sac":
+        return settings.domain.has_continuous_queries
     return settings.domain.components_are_rows or spec not in [*POOL_RULES, *POOL_RULES.values()]
 
 
@@ -91,7 +97,9 @@ def default_names(settings: Settings) -> tuple[list[str], list[str]]:
     elif not find_spec("stable_baselines3"):
         names.remove("ppo")
         notes.append("ppo is left out: it needs the extra `train`.")
-    if not settings.candidates:
+    if settings.composes:
+        names = ["consistent", "designer", "sac" if fits("sac", settings) else "ppo"]
+    elif not settings.candidates:
         names = [name for name in names if getattr(BUILT_IN.get(name), "options", {}) == BLIND_ONLY]
     return names, notes
 
@@ -132,9 +140,10 @@ def entrant_for(name: str, spec: Any) -> Entrant:
     spec = str(spec)
     if spec in BUILT_IN:
         return Entrant(name, [BUILT_IN[spec]])
-    if spec in ALGORITHMS:
+    if spec in TRAINED:
         import_module("pc_agents.rl")  # says at once if the extra is missing
-        return Entrant(name, [], algorithm=spec)
+        algorithm, proposals = TRAINED[spec]
+        return Entrant(name, [], {"proposals": proposals} if proposals else {}, algorithm=algorithm)
     if spec in WIDENED:
         return Entrant(name, [BUILT_IN[WIDENED[spec]]], {"candidates": MANY})
     if paths := [spec] if Path(spec).exists() else sorted(glob.glob(spec)):  # noqa: PTH207
@@ -142,14 +151,15 @@ def entrant_for(name: str, spec: Any) -> Entrant:
     if ":" in spec:
         return Entrant(name, [_as_factory(load_object(spec))])
     raise ValueError(
-        f"there is no agent {spec!r}; name one of {', '.join([*BUILT_IN, *WIDENED, *ALGORITHMS])},"
+        f"there is no agent {spec!r}; name one of {', '.join([*BUILT_IN, *WIDENED, *TRAINED])},"
         " a saved policy's folder, or module:object"
     )
 
 
 def _as_factory(agent: Any) -> Factory:
     if hasattr(agent, "predict") and not inspect.isclass(agent):
-        return partial(_ready_made, agent)
+        factory, wraps = partial(_ready_made, agent), wrappers_of(agent)
+        return partial(Wrapped, factory, wraps) if wraps else factory
     if not callable(agent):
         raise ValueError(f"{agent!r} is no agent: give a class or function that takes the env")
     return agent  # type: ignore[no-any-return]
@@ -169,10 +179,20 @@ def saved_entrant(name: str, folders: Iterable[Path], origin: str) -> Entrant:
     )
 
 
-def with_shipped_policy(entrant: Entrant, domain: str) -> Entrant:
-    """The entrant with the shipped policy of its algorithm, if there is one for the domain."""
-    shipped = SHIPPED / f"{domain}-{entrant.algorithm}"
-    return saved_entrant(entrant.name, [shipped], SHIPPED_ORIGIN) if shipped.is_dir() else entrant
+def with_shipped_policy(entrant: Entrant, settings: Settings) -> Entrant:
+    """The entrant with a shipped policy of its algorithm, if one suits the task."""
+    shipped = find_shipped(entrant.algorithm, settings)
+    if shipped is None:
+        return entrant
+    found = saved_entrant(entrant.name, [shipped], SHIPPED_ORIGIN)
+    return dataclasses.replace(found, options={**found.options, **entrant.options})
+
+
+def behind_wrappers(entrant: Entrant, wraps: Sequence[Wrap]) -> Entrant:
+    if not (isinstance(wraps, list | tuple) and all(map(callable, wraps))):
+        raise ValueError(f"the wrappers of {entrant.name!r} must be a list of functions f(env)")
+    factories: list[Factory] = [partial(Wrapped, factory, wraps) for factory in entrant.factories]
+    return dataclasses.replace(entrant, factories=factories, options=needs_of(entrant))
 
 
 def needs_of(entrant: Entrant) -> dict[str, Any]:

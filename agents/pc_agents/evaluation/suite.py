@@ -1,21 +1,20 @@
 """A frozen set of tasks, so that figures from different people can be compared."""
 
-import dataclasses
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from pc_agents.evaluation import roster
-from pc_agents.evaluation.comparison import compare
-from pc_agents.evaluation.results import FORMAT, Comparison
+from pc_agents.evaluation.comparison import RUNNING, compare
+from pc_agents.evaluation.results import FORMAT, frame_of
+from pc_agents.evaluation.summary import Summary
 from pc_agents.evaluation.task import Task
-from pc_agents.reporting.terminal import table_text
 from pc_gym.checks import refuse_unknown
 from pc_gym.files.outputs import Outputs
-from pc_gym.trees.names import printable
 from pc_gym.trees.tree import Tree
 
 VERSION = 2  # raise it with any change to TASKS
+TITLE = f"Suite {VERSION}"
 AGENTS = "consistent", "sqbc", "tree-variance", "margin", "info-gain", "designer"
 
 
@@ -26,6 +25,7 @@ def _bushy() -> Tree:
     return Tree.from_nested([[[next(names) for _ in range(n)] for n in group] for group in sizes])
 
 
+MIXED = {"expert": ["glaring", "subtle", "random"], "miss": (0, 0.2), "slip": (0, 0.1)}
 TASKS: dict[str, dict[str, Any]] = {
     "threshold": {"episodes": 2000},
     "threshold-subtle": {"episodes": 2000, "expert": "subtle"},
@@ -40,13 +40,9 @@ TASKS: dict[str, dict[str, Any]] = {
     "animals": {"episodes": 20, "tree": "animals", "features": "animals"},
     "threshold-noisy": {"episodes": 2000, "miss": 0.1, "slip": 0.05},
     "tree-32-noisy": {"episodes": 20, "items": 32, "miss": 0.1, "slip": 0.05},
-    "tree-16-mixed": {
-        "episodes": 40,
-        "items": 16,
-        "expert": ["glaring", "subtle", "random"],
-        "miss": (0, 0.2),
-        "slip": (0, 0.1),
-    },
+    "tree-16-mixed": {"episodes": 40, "items": 16, **MIXED},
+    "threshold-declared": {"episodes": 2000, "stop": "declared", **MIXED},
+    "tree-16-declared": {"episodes": 40, "items": 16, "stop": "declared", **MIXED},
     "labels-digits": {"episodes": 10, "data": "digits"},
     "labels-breast-cancer": {"episodes": 40, "data": "breast_cancer"},
     "labels-wine": {"episodes": 40, "data": "wine"},
@@ -56,57 +52,19 @@ TASKS: dict[str, dict[str, Any]] = {
 }
 
 
-def _cell(task: Comparison, name: str) -> str:
-    if not (result := task.agents.get(name)):
-        return ""
-    rounds, rows = result.values("rounds").mean(), task.rows_shown(name)
-    shown = "" if rows is None else f" ({rows.mean():,.0f})"
-    if result.mean_rounds is None:
-        return f"> {rounds:,.0f}{shown}"
-    margin = f" ± {result.ci95[1] - rounds:,.1f}" if result.ci95 else ""
-    return f"{rounds:,.1f}{margin}{shown}"
-
-
-@dataclasses.dataclass
-class Suite:
+class Suite(Summary):
     """Each task's comparison. Print it for the table."""
-
-    tasks: dict[str, Comparison]
-
-    @property
-    def accesses(self) -> dict[str, str]:
-        """Of every agent that played any task."""
-        results = (pair for task in self.tasks.values() for pair in task.agents.items())
-        return {name: result.access for name, result in results}
-
-    @property
-    def columns(self) -> list[str]:
-        return ["task", *(f"{name} ({access})" for name, access in self.accesses.items())]
-
-    @property
-    def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for task in self.tasks.values() for note in task.notes))
-
-    def rows(self) -> list[list[str]]:
-        return [
-            [name, *(_cell(task, agent) for agent in self.accesses)]
-            for name, task in self.tasks.items()
-        ]
 
     def to_json(self) -> dict[str, Any]:
         tasks = {name: task.to_json() for name, task in self.tasks.items()}
         return {"format": FORMAT, "suite": VERSION, "tasks": tasks}
 
+    def to_frame(self) -> Any:
+        """Every task's `to_frame`, with its name in the column `task`."""
+        return frame_of(self.tasks.values(), task=self.tasks)
+
     def __str__(self) -> str:
-        return "\n".join(
-            [LEAD, table_text(self.columns, self.rows(), words=1), *map(printable, self.notes)]
-        )
-
-
-LEAD = (
-    f"Suite {VERSION}: mean rounds with 95% intervals, and for labels the rows shown in brackets;"
-    " > marks a task with unsolved episodes."
-)
+        return self.text(TITLE)
 
 
 def _those_that_fit(agents: Iterable[str] | Mapping[str, Any], task: dict[str, Any]) -> Any:
@@ -123,8 +81,7 @@ def run_suite(
     **running: Any,
 ) -> Suite:
     """`compare` on every task, each in its own folder under `out`."""
-    allowed = "episodes", "seed", "jobs", "cluster", "resume", "train", "progress"
-    refuse_unknown(running, allowed, "The suite, whose tasks are frozen,")
+    refuse_unknown(running, RUNNING, "The suite, whose tasks are frozen,")
     if out and not running.get("resume") and Path(out, "report.html").exists():
         raise ValueError(f"{out} already holds results; use --resume, or choose another folder")
     if out:
@@ -140,6 +97,6 @@ def run_suite(
 
         text = ["Each task's folder holds its own report."]
         table = Section("Rounds", text, columns=suite.columns, rows=suite.rows())
-        content = page("The partial-correction suite", LEAD, [table])
+        content = page("The partial-correction suite", suite.lead(TITLE), [table])
         Outputs.in_folder(Path(out)).write(Path(out, "report.html"), content)
     return suite

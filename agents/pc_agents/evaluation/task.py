@@ -38,11 +38,21 @@ class Task:
         task.setup = self.setup._replace(settings=task.settings)
         return task
 
+    def with_options(self, options: Mapping[str, Any]) -> "Task":
+        """With more of the learner's options. No file is read again."""
+        task = copy.copy(self)
+        task.options, task.setup = {**self.options, **options}, make_setup(**self.shared(options))
+        task.settings = task.setup.settings
+        return task
+
     def shared(self, needs: Mapping[str, Any]) -> dict[str, Any]:
         """Options for one agent's environments, on the domain that is already built."""
         options = {name: value for name, value in self.options.items() if name in SHARED}
         options |= {"domain": self.setup.problem, "max_rounds": self.settings.max_rounds, **needs}
-        if options.get("candidates") == 0:
+        is_blind = needs.get("candidates") == 0 and "proposals" not in needs
+        if options.get("proposals") == "agent" and not is_blind:
+            options |= {"candidates": 0, "observe_committee": False}
+        elif options.get("candidates") == 0:
             options |= {"proposals": "random", "observe_committee": False}
         return options
 
@@ -53,6 +63,8 @@ class Task:
         """The task as JSON, with the defaults filled in."""
         described = {**self.options, **self.settings.domain.facts()}
         described |= {name: self.setup.option(name) for name in DESCRIBED}
+        if self.settings.stop == "declared":
+            described["penalty"] = self.settings.penalty
         if "corrections" in described:
             described["corrections"] = self.settings.corrections
         return {name: describe_value(value) for name, value in described.items()}

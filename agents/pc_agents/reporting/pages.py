@@ -11,19 +11,10 @@ import jinja2
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart, and two more.
-COLOURS = (
-    "#000000",
-    "#56b4e9",
-    "#999999",
-    "#e69f00",
-    "#cc79a7",
-    "#009e73",
-    "#d55e00",
-    "#0072b2",
-    "#8c6d31",
-    "#6a3d9a",
-)
+from pc_agents.reporting.styles import GREEN, ORANGE, PINK, RED, SKY
+from pc_gym.palette import FAINT, INK
+
+COLOURS = INK, SKY, FAINT, ORANGE, PINK, GREEN, RED  # for lines that are not agents
 
 
 @dataclasses.dataclass

@@ -1,24 +1,21 @@
 """A comparison's tables, figures and page."""
 
 import json
-from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, ScalarFormatter
+from matplotlib.ticker import NullFormatter
 
 from pc_agents.evaluation.results import BASELINE, Comparison
-from pc_agents.reporting.pages import COLOURS, Section, encode, new_figure, page
+from pc_agents.reporting.pages import Section, encode, new_figure, page
+from pc_agents.reporting.styles import label, plain_numbers, styles
 from pc_gym.files.outputs import Outputs
 from pc_gym.files.writing import csv_text
-from pc_gym.trees.names import printable
 
-FIELDS = "seed", "rounds", "solved", "hypothesis_changes", "final_error", "verified_at"
-
-
-def _label(name: str) -> str:
-    return " " + printable(name).replace("$", r"\$")  # Matplotlib hides labels that start with _
+MOST_BANDS = 3  # more would overlap
+STILL_LOST = 0.9  # the curves begin just before some agent's error gets below this
 
 
 def _rounds_label(comparison: Comparison) -> str:
@@ -31,27 +28,46 @@ def _legend(figure: Figure) -> None:
 
 
 def curves(comparison: Comparison) -> Figure:
-    figure, (axes,) = new_figure()
-    epsilon = comparison.task["epsilon"]
-    for (name, result), colour in zip(comparison.agents.items(), cycle(COLOURS)):
-        rounds, mean, low, high = result.curve()
-        axes.plot(rounds[1:], mean[1:], color=colour, label=_label(name))
-        axes.fill_between(rounds[1:], low[1:], high[1:], color=colour, alpha=0.13, linewidth=0)
+    """The legend lists the agents in the order in which their curves end, from the right."""
+    figure, (axes,) = new_figure(height=4.4)
+    epsilon, looks = comparison.task["epsilon"], styles(comparison.agents)
+    floor, lines = (epsilon or 0.003) / 2, {}
+    for name, result in comparison.agents.items():
+        rounds, mean, low, high = (values[1:] for values in result.curve())
+        # Once most episodes have ended, the mean only creeps towards their final errors.
+        end = np.searchsorted(rounds, np.quantile(result.values("rounds"), 0.9)) + 1
+        lines[name] = rounds[:end], mean[:end], low[:end], high[:end]
+    for name in sorted(lines, key=lambda name: -comparison.agents[name].values("rounds").mean()):
+        rounds, mean, low, high = lines[name]
+        axes.plot(rounds, mean, label=label(name), linewidth=1.8, **looks[name])
+        if len(lines) <= MOST_BANDS:
+            axes.fill_between(
+                rounds, low, high, color=looks[name]["color"], alpha=0.15, linewidth=0
+            )
     if epsilon:
         axes.axhline(epsilon, color="grey", linestyle=":", label=f" ε = {epsilon:g}")
-    axes.set(
-        xscale="log", xlabel=_rounds_label(comparison), ylabel=f"{comparison.task['error']} error"
-    )
-    axes.set(yscale="log", ylim=((epsilon or 0.003) / 3, 1.2))
-    axes.xaxis.set_major_formatter(ScalarFormatter())
+    axes.set(xscale="log", xlabel=_rounds_label(comparison), yscale="log", ylim=(floor, 1.15))
+    axes.set(ylabel=f"{comparison.task['error']} error", xlim=(_first_progress(lines), None))
+    plain_numbers(axes.xaxis)
+    plain_numbers(axes.yaxis)
     _legend(figure)
     return figure
+
+
+def _first_progress(lines: dict[str, Any]) -> float:
+    """A large tree's error stays at 1 for a long time, which would fill half of the plot."""
+    moving = [rounds[mean < STILL_LOST] for rounds, mean, _, _ in lines.values()]
+    return float(max(0.7 * min((rounds[0] for rounds in moving if len(rounds)), default=1), 1))
 
 
 def final_errors(comparison: Comparison) -> Figure:
     figure, (axes,) = new_figure()
     for name, result in comparison.agents.items():
-        axes.ecdf(result.values("final_error").ravel(), label=_label(name))
+        axes.ecdf(
+            result.values("final_error").ravel(),
+            label=label(name),
+            **styles(comparison.agents)[name],
+        )
     axes.set_xscale("symlog", linthresh=(comparison.task["epsilon"] or 0.01) / 100)
     axes.set(xlabel="final error", ylabel="share of episodes", xlim=(0, 1), ylim=(0, 1.02))
     _legend(figure)
@@ -70,7 +86,8 @@ def distribution(comparison: Comparison) -> Figure:
             [rounds.min(), *ends, rounds.max()],
             [*share, share[-1]],
             where="post",
-            label=_label(name),
+            label=label(name),
+            **styles(comparison.agents)[name],
         )
     axes.set(
         xscale="log",
@@ -78,7 +95,7 @@ def distribution(comparison: Comparison) -> Figure:
         ylabel="share of episodes solved",
         ylim=(0, 1.02),
     )
-    axes.xaxis.set_major_formatter(ScalarFormatter())
+    plain_numbers(axes.xaxis)
     _legend(figure)
     return figure
 
@@ -86,7 +103,8 @@ def distribution(comparison: Comparison) -> Figure:
 def ratios(comparison: Comparison, baseline: str) -> tuple[Figure, list[list[str]]]:
     figure, (axes,) = new_figure(height=1 + 0.3 * len(comparison.agents))
     rows = []
-    for y, (name, colour) in enumerate(zip(comparison.agents, cycle(COLOURS))):
+    for y, (name, style) in enumerate(styles(comparison.agents).items()):
+        colour = style["color"]
         ratio, interval = (
             comparison.ratio(name, baseline),
             comparison.ratio_interval(name, baseline),
@@ -98,10 +116,10 @@ def ratios(comparison: Comparison, baseline: str) -> tuple[Figure, list[list[str
                 [name, f"{ratio:.2f}", "{:.2f} to {:.2f}".format(*interval) if interval else "-"]
             )
     axes.axvline(1, color="grey", linestyle=":")
-    axes.set_yticks(range(len(comparison.agents)), map(_label, comparison.agents))
+    axes.set_yticks(range(len(comparison.agents)), map(label, comparison.agents))
     axes.set(
         ylim=(len(comparison.agents) - 0.5, -0.5),
-        xlabel=f"{comparison.ratio_meaning} than{_label(baseline)}",
+        xlabel=f"{comparison.ratio_meaning} than{label(baseline)}",
     )
     axes.set_xscale("log", base=2)
     axes.xaxis.set(major_formatter="{x:g}", minor_formatter=NullFormatter())
@@ -109,18 +127,12 @@ def ratios(comparison: Comparison, baseline: str) -> tuple[Figure, list[list[str
 
 
 def write_tables(comparison: Comparison, folder: Path, outputs: Outputs) -> None:
-    rows = comparison.task.get("rows_a_round")
-    header = ["agent", "access", "training_seed", "episode", *FIELDS, *["rows_shown"] * bool(rows)]
-    episodes: list[list[object]] = [[*header]]
+    records = comparison.records()
+    episodes = [list(records[0]), *(list(record.values()) for record in records)]
     points: list[list[object]] = [
         ["agent", "round", "mean_error", "lower_quartile", "upper_quartile"]
     ]
     for name, result in comparison.agents.items():
-        for replica, run in enumerate(result.runs):
-            for i, episode in enumerate(run):
-                values = [getattr(episode, field) for field in FIELDS]
-                values += [rows * episode.rounds] if rows else []
-                episodes.append([name, result.access, replica, i, *values])
         points += [[name, *point] for point in zip(*result.curve(), strict=True)]
     outputs.write(folder / "episodes.csv", csv_text(episodes))
     outputs.write(folder / "curves.csv", csv_text(points))
@@ -150,8 +162,8 @@ def write(comparison: Comparison, folder: Path) -> None:
         Section(
             "Error against rounds",
             [
-                "Lines are means and bands span the middle half of the episodes."
-                " An episode that has ended keeps its last error."
+                "Lines are means, and go on until nine in ten episodes have ended. One that has"
+                " ended keeps its last error. With few agents, bands span the middle half."
             ],
             figures["curves"],
         ),

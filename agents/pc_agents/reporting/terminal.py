@@ -31,7 +31,7 @@ def table_text(columns: Sequence[str], rows: Sequence[Sequence[str]], words: int
 
 
 @contextmanager
-def progress_bar(label: str, total: int, shown: bool) -> Iterator[Callable[[int], None]]:
+def progress_bar(label: str, total: int, shown: bool) -> Iterator[Callable[[float], None]]:
     """A bar on standard error. Yields a function that advances it."""
     columns = (
         progress.TextColumn("{task.description:<20}", markup=False),

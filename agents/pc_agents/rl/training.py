@@ -1,106 +1,154 @@
-"""Trains a `CandidatePolicy`, with checkpoints that survive an interruption."""
+"""`train`: its options, its folder, and its final evaluation."""
 
-import time
-from collections.abc import Callable
+import math
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
-from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import configure
-from stable_baselines3.common.vec_env import VecMonitor
 
 import pc_gym
+from pc_agents.evaluation import roster
+from pc_agents.evaluation.comparison import compare
 from pc_agents.evaluation.fingerprints import fingerprint
 from pc_agents.evaluation.journal import refuse_changes
 from pc_agents.evaluation.task import MAX_SEED, Task
 from pc_agents.policy_files import ALGORITHMS, FILES, SavedPolicy
 from pc_agents.reporting.terminal import progress_bar
-from pc_agents.rl.policy import CandidatePolicy
-from pc_agents.rl.recipes import recipe
-from pc_agents.rl.trained import WEIGHTS, load_weights, one_thread
-from pc_agents.rl.vec_env import NativeVecEnv
-from pc_gym.checks import one_of, whole
+from pc_agents.rl import verdict
+from pc_agents.rl.recipes import network_for
+from pc_agents.rl.trained import TrainedAgent, one_thread
+from pc_agents.rl.trainer import Trainer
+from pc_gym.checks import number, one_of, whole
+from pc_gym.domains import registry
 from pc_gym.files.outputs import Outputs
 from pc_gym.files.writing import claim
 from pc_gym.round.options import MAX_ROUNDS
 
-CHECKPOINT_SECONDS = 10
-OPTIMISER = "optimiser/"
+MINUTES = 8.5  # the usual limit, which leaves room within ten for starting and compiling
+MOST_EVALUATED = 10_000
+CURVE = "learning_curve.png"
 
 
 def train(
-    algo: str = "ppo",
+    algo: str | None = None,
     *,
     out: str | Path | None = None,
     steps: int | None = None,
+    minutes: float | None = None,
     seed: int = 0,
     shaping: bool = True,
+    warm_start: bool = True,
+    evaluate: bool = True,
     resume: bool = False,
     progress: bool = False,
     **options: Any,
 ) -> SavedPolicy:
-    """Train on the task that `options` describe until `steps` have been taken in all.
+    """Train on the task that `options` describe, and judge the policy beside the best rule.
 
-    With `out`, the policy and TensorBoard logs are kept there, also after Ctrl-C.
+    It stops after `steps` in all, or in time to end within `minutes`. With `out`, the policy, its
+    learning curve and TensorBoard logs are kept there, also after Ctrl-C.
     """
+    task = Task(**({"proposals": "agent"} if algo == "sac" else {}) | options)
+    algo = algo or (
+        "sac" if task.settings.composes and roster.fits("sac", task.settings) else "ppo"
+    )
     one_of("algo", algo, ALGORITHMS)
-    task, seed = Task(**options), whole("seed", seed, 0, MAX_SEED)
-    plan = recipe(algo, task.settings)
-    steps = whole("steps", plan.steps if steps is None else steps, 1, MAX_ROUNDS)
-    description = {
-        "algorithm": algo,
-        "task": task.describe(),
-        "inputs": fingerprint(task.options),
-        "seed": seed,
-        "shaping": shaping,
-    }
+    network, seed = network_for(algo, task.settings), whole("seed", seed, 0, MAX_SEED)
+    steps = None if steps is None else whole("steps", steps, 1, MAX_ROUNDS)
+    if minutes is None:
+        minutes = math.inf if steps else MINUTES
+    seconds = 60 * number("minutes", minutes, lambda given: given > 0, "above 0")
     with ExitStack() as stack:
         stack.enter_context(one_thread())
         folder = None if out is None else Path(out)
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(claim(folder / "policy.json"))
-        earlier = _earlier_work(folder, resume, description, task)
-        done = int(earlier.arrays["steps"]) if earlier else 0
-        if earlier and done >= steps:
+        earlier = _earlier_work(folder, resume)
+        if not earlier or earlier.description["network"] != "linear":
+            task = _with_usual_options(task, algo)
+        given = {"algorithm": algo, "task": task.describe(), "inputs": fingerprint(task.options)}
+        given |= {"seed": seed, "shaping": shaping}
+        if earlier and folder:
+            _refuse_changes(earlier, given, task, folder)
+            network, warm_start = (
+                earlier.description["network"],
+                earlier.description.get("warm_start", False),
+            )
+        is_warm = bool(warm_start) and not task.settings.composes
+        trainer = Trainer(
+            task, given | {"network": network, "warm_start": is_warm}, earlier, seconds
+        )
+        if earlier and _is_finished(earlier, steps, trainer.plan.steps):
             return earlier
         outputs = _outputs(folder, resumed=bool(earlier)) if folder else None
-        shape = (plan.hyperparameters["gamma"], plan.shaping) if shaping else None
-        env = VecMonitor(NativeVecEnv(plan.envs, True, shape, **task.shared({})))
-        # Runs with neighbouring seeds, and a resumed run, must not share episodes.
-        scattered = int(np.random.default_rng([seed, done]).integers(MAX_SEED))
-        model = plan.algorithm(CandidatePolicy, env, seed=scattered, **plan.hyperparameters)
-        if earlier:
-            _restore(model, earlier)
+        advance = stack.enter_context(progress_bar(f"training {algo}", 100, progress))
+        trainer.size_up_rival(steps)
+        trainer.build_model()
+        if is_warm and not earlier:
+            trainer.start_warm()
         if folder:
-            model.set_logger(configure(str(folder / "tensorboard"), ["tensorboard"]))
-            stack.callback(model.logger.close)
+            trainer.model.set_logger(configure(str(folder / "tensorboard"), ["tensorboard"]))
+            stack.callback(trainer.model.logger.close)
 
-        def snapshot() -> SavedPolicy:
-            facts = {"steps": model.num_timesteps, "version": pc_gym.__version__}
-            policy = SavedPolicy({**description, **facts}, _arrays(model))
+        def save(**more: Any) -> SavedPolicy:
+            policy = trainer.snapshot()
+            policy.description |= more
             if folder:
                 policy.save(folder, outputs)
             return policy
 
-        advance = stack.enter_context(progress_bar(f"training {algo}", steps, progress))
-        advance(done)
         try:
-            watcher = _Watcher(advance, snapshot)
-            model.learn(
-                steps - done, watcher, 100 if algo == "dqn" else 1, reset_num_timesteps=False
+            trainer.learn(steps or trainer.plan.steps, lambda share: advance(100 * share), save)
+        except BaseException:
+            save()
+            raise
+        policy = save(finished=True)
+        if folder and outputs:
+            outputs.write(
+                folder / CURVE, verdict.learning_curve(policy.description, trainer.returns)
             )
-        finally:
-            policy = snapshot()
-    return policy
+        return save(finished=True, evaluation=_evaluate(trainer, policy)) if evaluate else policy
 
 
-def _earlier_work(
-    folder: Path | None, resume: bool, description: dict[str, Any], task: Task
-) -> SavedPolicy | None:
+def _with_usual_options(task: Task, algo: str) -> Task:
+    """Details where they matter, and the committee that a comparison would give the policy."""
+    settings, usual = task.settings, dict[str, Any]()
+    needs_details = settings.stop == "declared" or algo == "recurrent-ppo"
+    if needs_details or registry.training(settings.domain.facts()).observes_details:
+        usual["observe_details"] = True
+    least = roster.defaults(settings).least_committee
+    if (
+        settings.stop in ("certified", "declared")
+        and settings.candidates
+        and least > settings.committee_size
+    ):
+        usual["committee_size"] = least
+    return task.with_options({name: usual[name] for name in usual if name not in task.options})
+
+
+def _is_finished(earlier: SavedPolicy, steps: int | None, usual_steps: int) -> bool:
+    if steps is None and earlier.description.get("finished"):
+        return True
+    return int(earlier.arrays["steps"]) >= (steps or usual_steps)
+
+
+def _evaluate(trainer: Trainer, policy: SavedPolicy) -> dict[str, Any]:
+    agents = {
+        trainer.rival_name: trainer.rival,
+        verdict.POLICY: partial(TrainedAgent, policy=policy),
+    }
+    options = {**trainer.options, "committee_size": trainer.task.settings.committee_size}
+    if trainer.task.settings.composes:
+        del options["candidates"]  # the rival has some
+    episodes = min(len(trainer.seeds), MOST_EVALUATED)
+    comparison = compare(agents, episodes=episodes, seed=trainer.seed, **options)
+    return verdict.judge(comparison, trainer.rival_name)
+
+
+def _earlier_work(folder: Path | None, resume: bool) -> SavedPolicy | None:
     if folder is None and resume:
         raise ValueError("resume needs out, the folder of the training to continue")
     if folder is None or not (folder / "policy.json").exists():
@@ -109,7 +157,12 @@ def _earlier_work(
         raise ValueError(
             f"{folder} already holds a policy; continue it with --resume, or choose another folder"
         )
-    earlier = SavedPolicy.load(folder)
+    return SavedPolicy.load(folder)
+
+
+def _refuse_changes(
+    earlier: SavedPolicy, description: dict[str, Any], task: Task, folder: Path
+) -> None:
     saved = {key: earlier.description.get(key) for key in description}
     if earlier.description.get("version") != pc_gym.__version__:
         # The hash of a function or an array is particular to a version; that of a file is not.
@@ -120,48 +173,12 @@ def _earlier_work(
             **{k: description["inputs"][k] for k in objects},
         }
     refuse_changes(saved, description, folder)
-    return earlier
 
 
 def _outputs(folder: Path, resumed: bool) -> Outputs:
     outputs = Outputs.in_folder(folder)
-    for name in FILES:
+    for name in (*FILES, CURVE):
         if resumed and not outputs.record.exists():  # the policy was copied here to be continued
             outputs.adopt(folder / name)
         outputs.check(folder / name)
     return outputs
-
-
-def _arrays(model: Any) -> dict[str, Any]:
-    tensors = {WEIGHTS + name: value for name, value in model.policy.scorer.state_dict().items()}
-    for parameter, moments in model.policy.optimizer.state_dict()["state"].items():
-        tensors |= {f"{OPTIMISER}{parameter}/{name}": value for name, value in moments.items()}
-    arrays = {name: tensor.numpy().copy() for name, tensor in tensors.items()}
-    return {**arrays, "steps": np.array(model.num_timesteps)}
-
-
-def _restore(model: Any, saved: SavedPolicy) -> None:
-    load_weights(model.policy.scorer, saved)
-    if hasattr(model, "q_net_target"):
-        load_weights(model.q_net_target.q_net, saved)
-        model.learning_starts += int(saved.arrays["steps"])  # its replay buffer starts empty
-    state = model.policy.optimizer.state_dict()
-    for key, array in saved.arrays.items():
-        if key.startswith(OPTIMISER):
-            _, parameter, name = key.split("/")
-            state["state"].setdefault(int(parameter), {})[name] = torch.from_numpy(array)
-    model.policy.optimizer.load_state_dict(state)
-    model.num_timesteps = int(saved.arrays["steps"])
-
-
-class _Watcher(BaseCallback):
-    def __init__(self, advance: Callable[[int], None], checkpoint: Callable[[], object]) -> None:
-        super().__init__()
-        self.advance, self.checkpoint, self.saved_at = advance, checkpoint, time.monotonic()
-
-    def _on_step(self) -> bool:
-        self.advance(self.training_env.num_envs)
-        if time.monotonic() - self.saved_at > CHECKPOINT_SECONDS:
-            self.checkpoint()
-            self.saved_at = time.monotonic()
-        return True

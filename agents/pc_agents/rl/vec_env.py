@@ -1,6 +1,6 @@
 """The native Stable-Baselines3 `VecEnv`: the same round over many episodes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -22,6 +22,7 @@ class NativeVecEnv(VecEnv):
     """Matches `DummyVecEnv` over the single environment step for step.
 
     `scores_only` and `shaping` (a discount and a scale) do what the wrappers of `pc_gym` do.
+    With `keys`, observations hold only those.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class NativeVecEnv(VecEnv):
         shaping: tuple[float, float] | None = None,
         render_mode: str | None = "rgb_array",
         max_episode_steps: int | None = None,
+        keys: Collection[str] | None = None,
         **options: Any,
     ) -> None:
         options = Task(**options).shared({})
@@ -39,8 +41,10 @@ class NativeVecEnv(VecEnv):
         )
         self.setup, self.settings = self.batch.setup, self.batch.settings
         self.scores_only = scores_only
-        self.shaper = shaping and wrappers.Shaper(self.settings, *shaping)
-        space = self.batch.single_observation_space
+        self.batch.shaper = wrappers.Shaper(self.batch.game, *shaping) if shaping else None
+        every: Any = self.batch.single_observation_space
+        self.keys = [key for key in every.spaces if keys is None or key in keys]
+        space = gymnasium.spaces.Dict({key: every[key] for key in self.keys})
         seen = wrappers.scores_space(space) if scores_only else space
         super().__init__(n_envs, seen, self.batch.single_action_space)
 
@@ -51,30 +55,28 @@ class NativeVecEnv(VecEnv):
         self.reset_infos = self._infos(slice(None))
         self._reset_seeds()
         self._reset_options()
-        return self._begin(observations)
+        return self._as_seen(observations)
 
     def step_async(self, actions: Array) -> None:
         self.actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, terminated, truncated, info = self.batch.step(self.actions)
-        if self.shaper:
-            rewards += self.shaper.bonus(info["component_error"], terminated)
+        observations, rewards, terminated, truncated, _ = self.batch.step(self.actions)
         infos, dones = self._infos(slice(None), truncated & ~terminated), terminated | truncated
         ended = np.flatnonzero(dones)
         if len(ended):
-            last = {name: values[ended] for name, values in observations.items()}
+            last = {key: observations[key][ended] for key in self.keys}
             flat = wrappers.scores_only(last)
             observations, _ = self.batch.reset(options={"reset_mask": dones})
             for i, (e, fresh) in enumerate(zip(ended.tolist(), self._infos(ended), strict=True)):
                 terminal = flat[i] if self.scores_only else {k: v[i] for k, v in last.items()}
                 infos[e]["terminal_observation"], self.reset_infos[e] = terminal, fresh
-        return self._begin(observations), rewards.astype(np.float32), dones, infos
+        return self._as_seen(observations), rewards.astype(np.float32), dones, infos
 
-    def _begin(self, observations: dict[str, Array]) -> VecEnvObs:
-        if self.shaper:
-            self.shaper.begin(self.batch.game.referee.component_error)
-        return wrappers.scores_only(observations) if self.scores_only else observations
+    def _as_seen(self, observations: dict[str, Array]) -> VecEnvObs:
+        if self.scores_only:
+            return wrappers.scores_only(observations)
+        return {key: observations[key] for key in self.keys}
 
     def _infos(self, rows: slice | Array, truncated: Array | None = None) -> list[dict[str, Any]]:
         columns = {name: values[rows].tolist() for name, values in self.batch.info.items()}

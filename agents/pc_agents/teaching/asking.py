@@ -10,8 +10,8 @@ from pc_gym.checks import whole
 from pc_gym.domains.interface import BaseDomain
 from pc_gym.env import TaskDescription
 from pc_gym.protocol import BLIND, REPAIR, UPDATES, action
+from pc_gym.round.actions import action_count
 from pc_gym.round.interactive import InteractiveLearner
-from pc_gym.round.observation import action_count
 from pc_gym.round.options import MAX_ROUNDS, make_settings
 
 CANDIDATES = 8  # even for an agent that draws blind: asking again after an undo takes one
@@ -19,7 +19,12 @@ CANDIDATES = 8  # even for an agent that draws blind: asking again after an undo
 
 class Asker:
     def __init__(self, agent: Any, domain: BaseDomain, epsilon: float, delta: float) -> None:
-        entrant = roster.with_shipped_policy(roster.entrant_for("agent", agent), domain.name)
+        entrant = roster.entrant_for("agent", agent)
+        if entrant.algorithm:
+            usual = make_settings(domain, **entrant.options)
+            entrant = roster.with_shipped_policy(entrant, usual)
+        if not entrant.factories:
+            raise ValueError(f"no policy is shipped for {agent!r}; give a saved policy's folder")
         options = {**roster.needs_of(entrant), "epsilon": epsilon, "delta": delta}
         options["candidates"] = options.get("candidates") or CANDIDATES
         self.settings = make_settings(domain, **options, stop="certified", max_rounds=MAX_ROUNDS)

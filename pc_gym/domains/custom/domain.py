@@ -13,6 +13,7 @@ from pc_gym.domains.custom.tolerant import TolerantFacts
 from pc_gym.domains.custom.values import Fact, as_numbers
 from pc_gym.domains.interface import BaseDomain, Settings
 from pc_gym.domains.looped import LoopedBeliefs, looped_bytes
+from pc_gym.domains.looped_details import LoopedDetails
 from pc_gym.domains.sampled_error import sample_size
 from pc_gym.protocol import Array
 
@@ -121,6 +122,9 @@ class Domain(BaseDomain):
 
     def beliefs(self, settings: Settings, episodes: int) -> LoopedBeliefs:
         return LoopedBeliefs(settings, episodes, TolerantFacts if settings.tolerant else FactBelief)
+
+    def details(self, settings: Settings, beliefs: LoopedBeliefs) -> LoopedDetails:
+        return LoopedDetails(beliefs)
 
     def episode_bytes(self, settings: Settings) -> int:
         query = OBJECT_BYTES + 8 * self.query_size + 4 * self.components

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from pc_gym.checks import read_weights
 from pc_gym.domains.finite import classes
@@ -14,6 +15,7 @@ from pc_gym.domains.finite.targets import RowTargets
 from pc_gym.domains.finite.weighted import WeightedRows
 from pc_gym.domains.interface import BaseDomain, Problem, Settings
 from pc_gym.domains.looped import LoopedBeliefs, looped_bytes
+from pc_gym.domains.looped_details import LoopedDetails
 from pc_gym.experts.reply_model import GLARING, HABITS
 from pc_gym.protocol import Array
 
@@ -60,9 +62,18 @@ class FiniteClass(BaseDomain):
         rarest = self.table.mu[self.table.mu > 0].min()
         return int(min(8 * self.components * settings.ell / rarest + 1, 10**7))
 
+    def details(self, settings: Settings, beliefs: LoopedBeliefs) -> LoopedDetails:
+        return LoopedDetails(beliefs)
+
     def episode_bytes(self, settings: Settings) -> int:
         rows: int = self.size * TOLERANT_ROW_BYTES if settings.tolerant else self.size // 8
         return looped_bytes(settings) + rows + 16 * settings.committee_size
+
+    def query_space(self) -> spaces.MultiDiscrete:
+        return spaces.MultiDiscrete([self.queries])
+
+    def typical_rounds(self, settings: Settings) -> float:
+        return 1 + 1.2 * self.log_size
 
     def facts(self) -> dict[str, Any]:
         return {**super().facts(), "hypotheses": self.size, "queries": self.queries}

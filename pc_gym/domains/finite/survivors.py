@@ -10,7 +10,7 @@ from pc_gym.checks import whole
 from pc_gym.domains.committee import Belief
 from pc_gym.domains.finite.table import Table, list_members
 from pc_gym.domains.interface import Settings
-from pc_gym.protocol import Array
+from pc_gym.protocol import TOLERANCE, Array
 
 SEARCHED = 256  # queries among which designed ones are chosen; more is slower and better
 
@@ -70,6 +70,17 @@ class Survivors(Belief):
     def estimate_error(self) -> float:
         error, component_error = self.table.errors(self.current, self.members)
         return error if self.settings.error == "query" else component_error
+
+    def survey(self, seed: int) -> float:
+        """Here each member's error is known exactly."""
+        super().survey(seed)
+        rows, counts = np.unique(self.members, return_counts=True)
+        which = 0 if self.settings.error == "query" else 1
+        errors = np.array([self.table.errors(self.current, row)[which] for row in rows[:, None]])
+        return float(counts[errors <= self.settings.epsilon * TOLERANCE].sum() / len(self.members))
+
+    def compose(self, action: Array, seed: int) -> int:
+        return int(action[0])
 
     def encode_hypothesis(self) -> Array:
         return np.array([self.current / max(self.size - 1, 1)])

@@ -8,6 +8,7 @@ import numpy as np
 from pc_gym import streams
 from pc_gym.domains.committee import Belief
 from pc_gym.domains.interface import Settings, Told
+from pc_gym.domains.labels import details
 from pc_gym.domains.labels.algebra import one_thread
 from pc_gym.domains.labels.design import design
 from pc_gym.domains.labels.evidence import Evidence
@@ -40,8 +41,7 @@ class LabelBelief(Belief):
         self.posterior = Posterior(learner, self.evidence, self.current)
         self.is_likeliest = True  # whether the hypothesis is the posterior's best guess
 
-    @property
-    def rates(self) -> Rates:
+    def expert_rates(self) -> Rates:
         return self.evidence.rates()
 
     def draw_queries(self, seed: int, count: int) -> Array:
@@ -74,7 +74,7 @@ class LabelBelief(Belief):
 
     def resample(self) -> None:
         self.posterior.update()
-        self.votes.expect(self.rates)
+        self.votes.expect(self.expert_rates())
         self.is_likeliest = not self.evidence.replies and self.is_likeliest
 
     def central(self) -> bool:
@@ -101,15 +101,35 @@ class LabelBelief(Belief):
     def vote(self, query: Array) -> None:
         self.votes.load(self.posterior.chances, query)
 
-    def estimate_error(self) -> float:
-        posterior, rows = self.posterior, len(self.pool)
+    def _expected_wrong(self) -> float:
+        posterior = self.posterior
         wrong = float(posterior.doubt.sum())
         if not self.is_likeliest:
             others = np.flatnonzero(self.current != posterior.likeliest)
             chances = posterior.chances[self.current[others], others]
             wrong += float((1 - posterior.doubt[others] - chances).sum())
+        return max(wrong, 0.0)
+
+    def estimate_error(self) -> float:
         components = self.components if self.settings.error == "query" else 1
-        return query_error(max(wrong, 0.0), rows, components)
+        return query_error(self._expected_wrong(), len(self.pool), components)
+
+    def survey(self, seed: int) -> float:
+        return details.success_chance(self._expected_wrong(), len(self.pool), self.settings)
+
+    def describe(self, queries: Array, out: Array) -> None:
+        is_upwards = self.votes.habit.likeliest() == SUBTLE
+        in_reading_order = queries[:, ::-1].copy() if is_upwards else queries
+        with one_thread():
+            details.describe(
+                self.pool.geometry, self.posterior, in_reading_order, self.current, out
+            )
+
+    def compose(self, action: Array, seed: int) -> Array:
+        return streams.make_different(action, len(self.pool), seed)
+
+    def item_doubts(self) -> Array:
+        return self.encode_queries(np.arange(len(self.pool)))
 
     def encode_hypothesis(self) -> Array:
         """The share of each class among the first rows, which are a random sample."""
@@ -126,7 +146,7 @@ class LabelBelief(Belief):
 
     def version_space(self) -> KnownLabels:
         self.refresh_committee()
-        return KnownLabels(self.pool, *self._stated(), self.posterior.chances, self.rates)
+        return KnownLabels(self.pool, *self._stated(), self.posterior.chances, self.expert_rates())
 
     def adopt(self, hypothesis: Any) -> bool:
         labels, (rows, stated) = read_labelling("hypothesis", hypothesis, self.pool), self._stated()

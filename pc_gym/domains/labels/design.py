@@ -54,8 +54,7 @@ def design(
     """Fill each row of `out` with a query from the rows `among`, the surest first."""
     density = geometry.graph.density
     rows = _shortlist(doubt, density, among, stream)
-    root = inverse_root(geometry.clustered.take(asked[-NOVELTY_ROWS:], axis=0) * 0.5)
-    whitened = root @ geometry.clustered.take(rows, axis=0).T
+    whitened = unexplored(geometry, asked, rows)
     novelty = np.einsum("fr,fr->r", whitened, whitened)
     worth = np.empty((len(out), len(rows)), np.float32)
     first_scattered = len(KINDS) if len(asked) else 0
@@ -63,6 +62,15 @@ def design(
     coordinates = geometry.graph.coordinates.take(rows, axis=0).T.copy()
     _fill(_KINDS, np.exp(worth, out=worth), doubt[rows], coordinates, novelty, out)
     out[:] = rows[out]
+
+
+def unexplored(geometry: Geometry, asked: Array, rows: Array) -> Array:
+    """[feature, row] coordinates in the graph, shrunk in the directions that have been asked about.
+
+    The product of two rows is the covariance of their logits, and a row's square is its *novelty*.
+    """
+    root = inverse_root(geometry.clustered.take(asked[-NOVELTY_ROWS:], axis=0) * 0.5)
+    return np.asarray(root @ geometry.clustered.take(rows, axis=0).T)
 
 
 def _shortlist(doubt: Array, density: Array, among: Array, stream: Array) -> Array:

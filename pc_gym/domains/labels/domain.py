@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium import spaces
 
 from pc_gym.checks import whole
 from pc_gym.domains.interface import BaseDomain, Problem, Settings
@@ -13,6 +14,7 @@ from pc_gym.domains.labels.belief import LabelBelief
 from pc_gym.domains.labels.targets import PoolSource, check_rows
 from pc_gym.domains.labels.user_model import check_model
 from pc_gym.domains.looped import LoopedBeliefs, looped_bytes
+from pc_gym.domains.looped_details import LoopedDetails
 from pc_gym.protocol import Array, Round
 
 if TYPE_CHECKING:
@@ -22,6 +24,7 @@ MAX_COMPONENTS = 64
 SHOWINGS = 30  # of each row, in the default cap on rounds
 MISTAKES_TO_CERTIFY = 200  # with room for the certificate's trials besides
 ROW_BYTES, CHANCE_BYTES = 64, 16  # what an episode holds for each row, and for each class of it
+TYPICAL_ROUNDS = 0.17  # for each row, with one row a query
 MODEL_BYTES = 300_000
 DRAWN_ROW_BYTES = 2500  # for the features and geometry of a pool of its own
 
@@ -64,7 +67,7 @@ class Labels(BaseDomain):
         self.rows, self.model, self.is_fixed, self.draws_pools = rows, model, is_fixed, draws_pools
         self.components = self.query_size = components
         self.answer_count = self.hypothesis_size = classes
-        self.log_size = rows * math.log(classes)
+        self.doubt_count, self.log_size = rows, rows * math.log(classes)
 
     def beliefs(self, settings: Settings, episodes: int) -> LoopedBeliefs:
         return LoopedBeliefs(settings, episodes, partial(LabelBelief, self.model))
@@ -73,9 +76,18 @@ class Labels(BaseDomain):
         showing_all = SHOWINGS * math.ceil(self.rows / self.components)
         return showing_all + settings.queries_for_mistakes(MISTAKES_TO_CERTIFY)
 
+    def details(self, settings: Settings, beliefs: LoopedBeliefs) -> LoopedDetails:
+        return LoopedDetails(beliefs)
+
     def episode_bytes(self, settings: Settings) -> int:
         row = ROW_BYTES + CHANCE_BYTES * self.answer_count + DRAWN_ROW_BYTES * self.draws_pools
         return looped_bytes(settings) + MODEL_BYTES + self.rows * row
+
+    def query_space(self) -> spaces.MultiDiscrete:
+        return spaces.MultiDiscrete([self.rows] * self.components)
+
+    def typical_rounds(self, settings: Settings) -> float:
+        return TYPICAL_ROUNDS * self.rows / math.sqrt(self.components)
 
     def facts(self) -> dict[str, Any]:
         sizes = {"rows": self.rows, "classes": self.answer_count} if self.is_fixed else {}
@@ -89,6 +101,12 @@ class Labels(BaseDomain):
 
     def describe(self, last: Round) -> str:
         return pictures.describe(last)
+
+    def describe_whole(self, last: Round, hypothesis: Array, target: Array) -> str:
+        return pictures.describe_whole(hypothesis, target)
+
+    def draw_whole(self, last: Round, hypothesis: Array, target: Array, figure: "Figure") -> None:
+        pictures.draw_whole(last, hypothesis, target, figure)
 
     def draw(self, last: Round, hypothesis: Array, figure: "Figure") -> None:
         pictures.draw(last, figure)

@@ -2,13 +2,14 @@
 
 import math
 import textwrap
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pc_gym.domains.labels.pool import Pool
-from pc_gym.palette import CORRECTED, FAINT, SHOWN
-from pc_gym.protocol import Round
+from pc_gym.palette import CORRECTED, FAINT, INK, SHOWN
+from pc_gym.protocol import Array, Round
 from pc_gym.trees.names import printable
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ IMAGES_A_LINE = 4
 LISTED_COLUMNS = 3
 DRAWN_COLUMNS = 30
 LONGEST_LABEL = 18
+CONFUSIONS = 5
+PLOTTED_ROWS = 3000
 GRID = {"left": 0.03, "right": 0.97, "bottom": 0.08, "top": 0.81, "wspace": 0.25, "hspace": 0.6}
 
 
@@ -87,3 +90,28 @@ def _draw_row(axes: Any, pool: Pool, row: int) -> None:
     columns = pool.features[:, :DRAWN_COLUMNS]
     axes.bar(np.arange(columns.shape[1]), (columns < columns[row]).mean(axis=0), color=FAINT)
     axes.set_ylim(0, 1.05)
+
+
+def describe_whole(hypothesis: Array, target: Array) -> str:
+    wrong = hypothesis != target
+    confusions = Counter(zip(hypothesis[wrong].tolist(), target[wrong].tolist(), strict=True))
+    lines = [f"  {wrong.sum():,} of {len(target):,} rows are wrong."]
+    for (given, true), count in confusions.most_common(CONFUSIONS):
+        lines.append(f"  {count:7,} labelled {printable(given)} should be {printable(true)}")
+    return "\n".join(lines)
+
+
+def draw_whole(last: Round, hypothesis: Array, target: Array, figure: "Figure") -> None:
+    """The first rows on their two principal axes, coloured by class. Wrong ones are ringed."""
+    pool, rows = last.query.pool, slice(PLOTTED_ROWS)
+    directions = np.linalg.eigh(pool.geometry.moments)[1][:, -2:]
+    y, x = (pool.geometry.linear[rows] @ directions).T
+    wrong = hypothesis[rows] != target[rows]
+    for left, title, labels in [(0.02, "hypothesis", hypothesis), (0.52, "target", target)]:
+        axes = figure.add_axes((left, 0.04, 0.46, 0.86))
+        colours = np.searchsorted(pool.classes, labels[rows]) % 10
+        axes.scatter(x, y, 7, colours, cmap="tab10", vmin=0, vmax=10, linewidths=0)
+        axes.set_title(title, color=FAINT, size=10)
+        axes.set_axis_off()
+        if labels is hypothesis:
+            axes.scatter(x[wrong], y[wrong], 22, "none", edgecolors=INK, linewidths=0.4)

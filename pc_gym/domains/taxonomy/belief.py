@@ -89,6 +89,9 @@ class TreeBelief(Belief):
             self.items_to_ask(), count, swaps, streams.stream(seed, 0)
         )
 
+    def compose(self, action: Array, seed: int) -> Array:
+        return streams.make_different(action, len(self.names), seed).astype(np.int16)
+
     def items_to_ask(self) -> Array:
         return np.arange(len(self.names), dtype=np.int16)
 

@@ -5,9 +5,12 @@ from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
+from gymnasium import spaces
+
 from pc_gym.checks import whole
 from pc_gym.domains.interface import BaseDomain, Problem, Settings
 from pc_gym.domains.looped import LoopedBeliefs, looped_bytes
+from pc_gym.domains.looped_details import LoopedDetails
 from pc_gym.domains.sampled_error import sample_size
 from pc_gym.domains.taxonomy import pictures, tuning
 from pc_gym.domains.taxonomy.belief import TreeBelief
@@ -59,11 +62,20 @@ class Taxonomies(BaseDomain):
     def default_max_rounds(self, settings: Settings) -> int:
         return ROUNDS_AN_ITEM * self.items
 
+    def query_space(self) -> spaces.MultiDiscrete:
+        return spaces.MultiDiscrete([self.items] * self.query_size)
+
+    def typical_rounds(self, settings: Settings) -> float:
+        return 0.42 * self.items * math.log2(self.items) - 0.12 * self.items
+
     def default_committee(self, settings: Settings) -> int:
         if settings.proposals != "designed" and settings.candidates < WIDE_SEARCH:
             return tuning.QUICK_COMMITTEE
         is_small = self.items <= tuning.CAREFUL_COMMITTEE_ITEMS
         return tuning.CAREFUL_COMMITTEE if is_small else tuning.LARGE_TREE_COMMITTEE
+
+    def details(self, settings: Settings, beliefs: LoopedBeliefs) -> LoopedDetails:
+        return LoopedDetails(beliefs)
 
     def episode_bytes(self, settings: Settings) -> int:
         items, pairs = self.items, math.comb(self.query_size, 2)
@@ -87,6 +99,12 @@ class Taxonomies(BaseDomain):
 
     def describe(self, last: Round) -> str:
         return pictures.describe(last)
+
+    def describe_whole(self, last: Round, hypothesis: Tree, target: Tree) -> str:
+        return pictures.describe_whole(hypothesis, target)
+
+    def draw_whole(self, last: Round, hypothesis: Tree, target: Tree, figure: "Figure") -> None:
+        pictures.draw_whole(last, hypothesis, target, figure)
 
     def draw(self, last: Round, hypothesis: Tree, figure: "Figure") -> None:
         pictures.draw(last, hypothesis, figure)

@@ -1,12 +1,15 @@
 """The threshold domain's options."""
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from gymnasium import spaces
 
 from pc_gym.checks import one_of, read_weights, whole
 from pc_gym.domains.interface import BaseDomain, Problem, Settings
 from pc_gym.domains.threshold import measures, pictures
+from pc_gym.domains.threshold.details import ThresholdDetails
 from pc_gym.domains.threshold.general import SegmentScored
 from pc_gym.domains.threshold.intervals import Intervals
 from pc_gym.domains.threshold.targets import EXPERTS, ThresholdSource
@@ -29,6 +32,7 @@ class Thresholds(BaseDomain):
     log_size = 1.0  # the VC dimension
     default_epsilon = 0.01
     smallest_epsilon = 1e-5  # uniform points lie on a grid of 2⁻²³
+    has_continuous_queries = True
     habits = EXPERTS
 
     def __init__(self, components: Any, mu: Any) -> None:
@@ -69,6 +73,18 @@ class Thresholds(BaseDomain):
             return TolerantThresholds(settings, mu, episodes)
         return (SegmentScored if settings.corrections > 1 else Intervals)(settings, mu, episodes)
 
+    def details(self, settings: Settings, beliefs: Intervals) -> ThresholdDetails:
+        return ThresholdDetails(settings, beliefs)
+
+    def query_space(self) -> spaces.Box:
+        return spaces.Box(0, 1, (self.components,), np.float32)
+
+    def typical_rounds(self, settings: Settings) -> float:
+        """Halving the interval, and then waiting for a candidate that falls inside it."""
+        points = self.components * 8
+        width = settings.epsilon / (self.components if settings.error == "query" else 1)
+        return 0.6 * math.log2(1 / width) + 0.23 / (points * width)
+
     def episode_bytes(self, settings: Settings) -> int:
         drawn_anew = self.mu == "uniform" and settings.proposals == "random"
         stored_queries = 1 if drawn_anew else 1 + settings.candidates
@@ -77,6 +93,9 @@ class Thresholds(BaseDomain):
 
     def describe(self, last: Round) -> str:
         return pictures.describe(last)
+
+    def draw_whole(self, last: Round, hypothesis: float, target: float, figure: "Figure") -> None:
+        pictures.draw_whole(hypothesis, target, figure)
 
     def draw(self, last: Round, hypothesis: float, figure: "Figure") -> None:
         pictures.draw(last, hypothesis, figure)

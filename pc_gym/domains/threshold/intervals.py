@@ -16,6 +16,7 @@ from pc_gym.domains.threshold.measures import (
     round_down,
 )
 from pc_gym.domains.threshold.scores import TILE, score
+from pc_gym.experts.estimate import Rates
 from pc_gym.experts.exchange import Exchange
 from pc_gym.jit import Part, aligned, f32, kernel, larger, select, smaller
 from pc_gym.protocol import BLIND, SCORES, Array
@@ -70,7 +71,7 @@ class Intervals(Part):
         self.contradicted = aligned((episodes,), bool)
         # Drawing uniform points again beats storing them, and observations hold them exactly.
         stored = 0 if self.is_random and isinstance(mu, Uniform) else self.candidates
-        self.offered = np.zeros((stored, components, episodes), mu.dtype)
+        self.offered = np.zeros((stored + settings.composes, components, episodes), mu.dtype)
         self.seed, self.slot = aligned((episodes,), np.int64), aligned((episodes,), np.int32)
         self.points = aligned((components, episodes), mu.dtype)
         self.rounded_v, self.rounded_low, self.density = aligned((3, episodes), mu.dtype)
@@ -228,6 +229,23 @@ class Intervals(Part):
             for j in range(len(points)):
                 for e in range(len(self.v)):
                     out[m * len(points) + j, e] = points[j, e] > self.quantile(e, share)
+
+    @kernel
+    def expert_rates(self, e: int) -> Rates:
+        """It takes the expert to be perfect, and assumes the habit that tells least."""
+        return Rates(0.0, 0.0, 0.0, 0.0, 1.0)
+
+    @kernel
+    def compose(self, actions: Array, seed: Array) -> None:
+        for e in range(len(actions)):
+            for j in range(len(self.points)):
+                self.offered[0, j, e] = min(self.quantile(e, actions[e, j]), 1.0)
+
+    def candidate(self, e: int, k: int) -> Array:
+        points = self.offered[k] if len(self.offered) else np.empty_like(self.points)
+        if not len(self.offered):
+            self.draw_candidate(k, points)
+        return np.array(points[:, e], np.float64)
 
     def query(self, e: int) -> Array:
         return self.points[:, e].astype(np.float64)

@@ -11,6 +11,7 @@ from pc_gym.protocol import Array
 
 MAX_COMPONENTS = 64
 MAX_LISTED_POINTS = 100_000
+BISECTIONS = 30
 NARROWEST = 1e-12  # stands in for the width of a version space that has shrunk to a point
 
 u32 = np.uint32
@@ -78,6 +79,12 @@ class Uniform(Part):
         to_right = np.copysign(_at_least_once(abs(right), degree), right)
         return float(min(max(1 - (1 / degree) * (to_right - to_left) / (right - left), 0.0), 1.0))
 
+    @kernel
+    def near(self, v: float, error: float, by_query: bool) -> tuple[float, float]:
+        """The ends of the targets against which v has at most that error."""
+        reach = 1 - (1 - error) ** (1 / self.components) if by_query else error
+        return v - reach, v + reach
+
 
 class Listed(Part):
     """Finitely many queries, with weights."""
@@ -107,15 +114,33 @@ class Listed(Part):
 
     @kernel
     def errors(self, v: Array, target: Array, error: Array, component_error: Array) -> None:
-        count, components = self.queries.shape
         for e in range(len(v)):
-            error[e] = component_error[e] = 0
-            for q in range(count):
-                wrong = 0
-                for x in self.queries[q]:
-                    wrong += (x > v[e]) != (x > target[e])
-                error[e] += self.weights[q] * (wrong > 0)
-                component_error[e] += self.weights[q] * (wrong / components)
+            error[e], component_error[e] = self.errors_against(v[e], target[e])
+
+    @kernel
+    def errors_against(self, v: float, target: float) -> tuple[float, float]:
+        (count, components), error, component_error = self.queries.shape, 0.0, 0.0
+        for q in range(count):
+            wrong = 0
+            for x in self.queries[q]:
+                wrong += (x > v) != (x > target)
+            error += self.weights[q] * (wrong > 0)
+            component_error += self.weights[q] * (wrong / components)
+        return error, component_error
+
+    @kernel
+    def near(self, v: float, error: float, by_query: bool) -> tuple[float, float]:
+        return self.furthest(v, 0.0, error, by_query), self.furthest(v, 1.0, error, by_query)
+
+    @kernel
+    def furthest(self, v: float, end: float, error: float, by_query: bool) -> float:
+        """By bisection, since the error grows with the target's distance."""
+        inside, outside = v, end
+        for _ in range(BISECTIONS):
+            middle = (inside + outside) / 2
+            is_near = self.errors_against(v, middle)[0 if by_query else 1] <= error
+            inside, outside = (middle, outside) if is_near else (inside, middle)
+        return inside
 
     @kernel
     def mean_error(self, v: float, low: float, high: float, by_query: bool) -> float:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pc_gym.palette import CORRECTED, FAINT, INK, SHOWN
+from pc_gym.palette import ACCEPTED, CORRECTED, FAINT, INK, SHOWN
 from pc_gym.protocol import Round
 
 if TYPE_CHECKING:
@@ -41,3 +41,15 @@ def draw(last: Round, hypothesis: float, figure: "Figure") -> None:
     step = [0, hypothesis, hypothesis, 1], [0, 0, 1, 1]
     axes.plot(*step, color=FAINT, zorder=0, label=f"hypothesis now: v = {hypothesis:.4f}")
     figure.legend(loc="lower center", ncols=3, frameon=False, labelcolor=INK)
+
+
+def draw_whole(hypothesis: float, target: float, figure: "Figure") -> None:
+    """On the whole line, and magnified around the target."""
+    reach = max(3 * abs(hypothesis - target), 1e-4)
+    for bottom, limits in [(0.62, (0, 1)), (0.2, (target - reach, target + reach))]:
+        axes = figure.add_axes((0.08, bottom, 0.84, 0.18), xlim=limits, yticks=[])
+        axes.spines[["top", "left", "right"]].set_visible(False)
+        axes.ticklabel_format(axis="x", useOffset=False)
+        axes.axvline(target, color=ACCEPTED, linewidth=3, label=f"target {target:.4f}")
+        axes.axvline(hypothesis, color=SHOWN, linewidth=2, label=f"hypothesis {hypothesis:.4f}")
+    figure.legend(handles=axes.lines, loc="upper center", ncols=2, frameon=False)

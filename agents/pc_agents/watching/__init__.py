@@ -1,0 +1,1 @@
+"""One episode, round by round, for a person to look at."""
