@@ -59,6 +59,19 @@ LABELLING = Training(32, 300_000, 64, 4.0, 0.8, 0.5, 1e-3, 2, 12_000, observes_d
 
 # Found by `pc_agents.tune`, for (whether queries are designed, whether the learner is tolerant).
 Tuned = Mapping[tuple[bool, bool], Switches]
+THRESHOLD_SWITCHES = {
+    (False, False): Switches(0.25, 0.1, 0.75, 8),
+    (False, True): Switches(0.25, 0.03, 5, 8),
+    (True, False): Switches(0, 0.001, 0.3, 0.25),
+    (True, True): Switches(0, 0.01, 2.5, 4),
+}
+TAXONOMY_SWITCHES = {(designed, True): Switches(0, 0.1, 0.1, 0.25) for designed in (False, True)}
+LABEL_SWITCHES = {
+    (False, False): Switches(0, 0.3, 0.5, 64),
+    (False, True): Switches(0, 0.3, 0.2, 2),
+    (True, False): Switches(0, 0.3, 0.3, 8),
+    (True, True): Switches(0, 0.3, 0.1, 16),
+}
 
 
 class Entry(NamedTuple):
@@ -101,12 +114,14 @@ DOMAINS = {
         (),
         lambda facts: Comparing(lambda slow_agents: 1000, trains=True),
         QUICK_PAYOFF,
+        THRESHOLD_SWITCHES,
     ),
     "taxonomy": Entry(
         "PartialCorrectionTaxonomy-v0",
         "pc_gym.domains.taxonomy.domain:build",
         ("tree", "items", "features", "query_size"),
         _comparing_taxonomies,
+        switches=TAXONOMY_SWITCHES,
     ),
     "finite": Entry(
         "PartialCorrectionFinite-v0",
@@ -120,6 +135,7 @@ DOMAINS = {
         ("data", "label", "model"),
         _comparing_labels,
         LABELLING,
+        LABEL_SWITCHES,
     ),
 }
 IDS = {name: entry.env_id for name, entry in DOMAINS.items()}

@@ -1,7 +1,7 @@
 """Quick estimates of an agent's cost on training seeds, for choosing settings and checkpoints."""
 
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,12 +27,17 @@ def training_seeds(seed: int, episodes: int) -> list[int]:
     return list(range(first, first + episodes))
 
 
-def measure(factory: Factory, options: Mapping[str, Any], seeds: list[int]) -> Costs:
-    env, rounds, costs = PartialCorrectionEnv(**options), [], []
-    agent, size = factory(env), BATCHES_AT_ONCE * env.settings.domain.episodes_a_batch
+def games(env: PartialCorrectionEnv, seeds: list[int]) -> Iterator[tuple[Game, list[int]]]:
+    size = BATCHES_AT_ONCE * env.settings.domain.episodes_a_batch
     for first in range(0, len(seeds), size):
         batch = seeds[first : first + size]
-        game = Game(env.setup, len(batch))
+        yield Game(env.setup, len(batch)), batch
+
+
+def measure(factory: Factory, options: Mapping[str, Any], seeds: list[int]) -> Costs:
+    env, rounds, costs = PartialCorrectionEnv(**options), [], []
+    agent = factory(env)
+    for game, batch in games(env, seeds):
         deque(rounds_of(agent, game, batch), maxlen=0)
         rounds.append(game.learner.counters.rounds)
         costs.append(rounds[-1] * (2 - is_solved(game)) + penalties(game))

@@ -29,7 +29,7 @@ REPORTS = (
     "rounds.pdf",
     "ratios.pdf",
 )
-OUTPUTS = ("settings.json", "journal.jsonl", *REPORTS, "policies")
+OUTPUTS = ("settings.json", "journal.jsonl", *REPORTS, "policies", "sweep.json")
 LIBRARIES = ("gymnasium", "numba", "numpy", "scipy", "stable_baselines3", "torch")
 
 

@@ -53,7 +53,7 @@ def wrappers_of(agent: Any) -> list[Wrap]:
         if isinstance(batch, vec_env.VecFrameStack):
             outer, is_plain = [partial(_Stacked, batch.stacked_obs.n_stack), *outer], False
         elif isinstance(batch, vec_env.VecNormalize):
-            outer.insert(0, partial(_transformed, copy.deepcopy(batch).normalize_obs))
+            outer.insert(0, partial(_normalised, batch))
         elif isinstance(batch, vec_env.VecExtractDictObs):
             outer, is_plain = [partial(_extracted, batch.key), *outer], False
         elif batch.observation_space != batch.venv.observation_space:
@@ -90,8 +90,9 @@ def _rewrapped(layer: Any, env: Any) -> Any:
     return rewrapped
 
 
-def _transformed(function: Callable[[Any], Any], env: Any) -> Any:
-    return wrappers.TransformObservation(env, function, env.observation_space)
+def _normalised(normaliser: Any, env: Any) -> Any:
+    """The wrapper would copy a bound method's owner, which a `VecNormalize` does not survive."""
+    return wrappers.TransformObservation(env, lambda seen: normaliser.normalize_obs(seen), None)
 
 
 def _extracted(key: str, env: Any) -> Any:
