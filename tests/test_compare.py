@@ -184,7 +184,7 @@ def test_the_suite_takes_a_users_agent(tmp_path):
         cwd=tmp_path,
     )
     tasks = json.loads(done.stdout)["tasks"]
-    assert len(tasks) == 20 and all(
+    assert len(tasks) == 22 and all(
         len(task["agents"]["mine:Agent"]["rounds"]) == 2 for task in tasks.values()
     )
     assert tasks["tree-32-subtle"]["task"]["expert"] == "subtle"

@@ -107,7 +107,7 @@ def _fit(task: dict[str, Any], settings: Settings) -> tuple[bool, ...]:
     goal = task["stop"], task["epsilon"], task.get("penalty", 0), tolerant
     has_goal = goal == (settings.stop, settings.epsilon, settings.penalty, settings.tolerant)
     has_access = task["proposals"] == settings.proposals
-    if not settings.candidates or not (task["stop"] == "oracle" or (has_goal and has_access)):
+    if not (task["stop"] == "oracle" or (has_goal and has_access)):
         return ()
     if task["proposals"] != "random" and not has_access:
         return ()

@@ -20,7 +20,7 @@ class Comparing(NamedTuple):
     agents: tuple[str, ...] | None = None  # the only ones that are quick enough, if not all are
     sticks: bool = True  # whether stick-with-it is quick enough
     trains: bool = False  # whether PPO is trained on the spot, and not taken as shipped
-    includes_ppo: bool = True
+    trained: str | None = "ppo"  # the trained agent that takes part, if any
     least_committee: int = 0  # here rounds matter more than steps a second
 
 
@@ -103,6 +103,7 @@ def _comparing_labels(facts: Facts) -> Comparing:
         episodes=lambda slow_agents: min(max(int(300_000 / (rows * (slow_agents + 1))), 3), 40),
         agents=None if rows <= 10_000 else ("margin", "designer"),
         sticks=False,
+        trained="ppo-designed",
     )
 
 
@@ -150,7 +151,7 @@ def implied_domain(options: Collection[str]) -> str:
 def comparing(facts: Facts) -> Comparing:
     if entry := DOMAINS.get(facts["domain"]):
         return entry.comparing(facts)
-    return Comparing(lambda slow_agents: 10, includes_ppo=False)  # a user's domain runs as Python
+    return Comparing(lambda slow_agents: 10, trained=None)  # a user's domain runs as Python
 
 
 def training(facts: Facts) -> Training:

@@ -108,7 +108,7 @@ def _obtain_policy(
     entrant: Entrant, task: Task, seed: int, retrain: bool, out: Path | None, progress: bool
 ) -> Entrant:
     task = task.with_options(entrant.options)
-    if not retrain:
+    if not retrain and (task.settings.candidates or task.settings.composes):
         entrant = roster.with_shipped_policy(entrant, task.settings)
     if entrant.factories:
         return entrant

@@ -81,7 +81,7 @@ def fits(spec: Any, settings: Settings) -> bool:
 
 def default_names(settings: Settings) -> tuple[list[str], list[str]]:
     """Agents that finish the task in reasonable time, and notes on those left out."""
-    names = [name for name in [*BUILT_IN, "ppo"] if fits(name, settings)]
+    names = [name for name in BUILT_IN if fits(name, settings)]
     notes, usual = [], defaults(settings)
     if not settings.tolerant:
         names.remove("sqbc-beta")
@@ -91,12 +91,12 @@ def default_names(settings: Settings) -> tuple[list[str], list[str]]:
     if usual.agents:
         names = list(usual.agents)
         notes.append("On a task this large the default agents are few; --agents names others.")
-    elif not usual.includes_ppo:
-        names.remove("ppo")
+    elif not usual.trained:
         notes.append("ppo is left out, since it would have to be trained; name it in --agents.")
     elif not find_spec("stable_baselines3"):
-        names.remove("ppo")
         notes.append("ppo is left out: it needs the extra `train`.")
+    else:
+        names.append(usual.trained)
     if settings.composes:
         names = ["consistent", "designer", "sac" if fits("sac", settings) else "ppo"]
     elif not settings.candidates:

@@ -54,7 +54,7 @@ class Trainer:
             earlier,
             seconds,
         )
-        self.seed, self.selection = description["seed"], Selection()
+        self.seed, self.selection = description["seed"], Selection(task.settings.penalty)
         self.plan = recipe(description["algorithm"], description["network"], task.settings)
         self.usual = registry.training(task.settings.domain.facts())
         self.returns: list[tuple[int, float]] = []

@@ -18,21 +18,26 @@ def size_up(
     rival: Factory, options: Mapping[str, Any], seed: int, rounds: int, seconds: float
 ) -> tuple[Costs, float]:
     """The rival's costs on as many episodes as fit both limits, and the seconds a round takes."""
-    measure(rival, {**options, "max_rounds": 2}, [0])  # which may have to compile
-    parts, episodes, played, elapsed = list[Costs](), 0, 0, 0.0
+    parts, episodes, played, seconds_a_round = list[Costs](), 0, 0, 0.0
     more = FEWEST_EPISODES
     while more > episodes // 4:
         start = time.monotonic()
         parts.append(measure(rival, options, training_seeds(seed, episodes + more)[episodes:]))
-        elapsed += time.monotonic() - start
-        episodes, played = episodes + more, played + int(parts[-1].rounds.sum()) + more
-        room = min(rounds / played, seconds / elapsed)
-        more = int(episodes * min(room - 1, 7))
-    return Costs(*map(np.concatenate, zip(*parts, strict=True))), elapsed / played
+        steps = int(parts[-1].rounds.sum()) + more
+        episodes, played, seconds_a_round = (
+            episodes + more,
+            played + steps,
+            (time.monotonic() - start) / steps,
+        )
+        room = min(rounds, seconds / seconds_a_round) / played
+        # The first time may include compiling, so it is never the last.
+        more = max(int(episodes * min(room - 1, 7)), FEWEST_EPISODES * (len(parts) == 1))
+    return Costs(*map(np.concatenate, zip(*parts, strict=True))), seconds_a_round
 
 
 class Selection:
-    def __init__(self) -> None:
+    def __init__(self, penalty: float) -> None:
+        self.penalty = penalty
         self.start: Array | None = None  # the warm start's cost on each episode, if there was one
         self.weights: dict[str, Array] = {}
         self.history: list[dict[str, Any]] = []
@@ -44,7 +49,8 @@ class Selection:
         if kept and costs.mean() >= kept[-1]:
             return
         if self.start is not None and steps:
-            gains = self.start - costs
+            # A few episodes may miss a rare disaster, so one is made up.
+            gains = np.append(self.start - costs, -max(self.penalty, self.start.mean()))
             if gains.mean() < CLEAR_GAIN * gains.std(ddof=1) / len(gains) ** 0.5:
                 return
         self.weights, self.kept_steps = weights, steps

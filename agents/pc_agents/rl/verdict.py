@@ -50,8 +50,8 @@ def learning_curve(description: Mapping[str, Any], returns: Sequence[Sequence[fl
     figure, (axes,) = new_figure()
     validation, is_error = description["validation"], description["task"]["stop"] == "never"
     steps, costs = np.transpose([[e["steps"], e["cost"]] for e in validation["history"]])
-    if len(returns) and not is_error:
-        axes.plot(*np.transpose(returns), color=FAINT, linewidth=1, label="rounds while exploring")
+    if len(returns) and description["task"]["stop"] in ("oracle", "certified"):  # cost is rounds
+        axes.plot(*np.transpose(returns), color=FAINT, linewidth=1, label="while exploring")
     axes.plot(steps, costs, "o-", color=SHOWN, label="the policy, on validation episodes")
     axes.axhline(
         validation["rival_cost"], color=CORRECTED, linestyle="--", label=validation["rival"]

@@ -55,7 +55,7 @@ def _frame(moment: Moment) -> Image.Image:
         moment.game.settings.domain.draw_whole(moment.last, *moment.structures, whole)
     left = np.vstack([_pixels(_table(moment)), render(moment.game, 0, "rgb_array")])
     image = Image.fromarray(np.hstack([left, _pixels(whole)]))
-    return image.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    return image.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
 
 
 def _table(moment: Moment) -> Figure:

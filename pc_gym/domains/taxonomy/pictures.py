@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLUMN = 38  # two fit in a terminal of 80
+DEEPEST = 11  # levels, which leaves room for the names
 MOST_LINES = 65
 
 
@@ -60,7 +61,7 @@ def _in_order_of(tree: Tree, other: Tree) -> Tree:
 
 def describe_whole(hypothesis: Tree, target: Tree) -> str:
     trees = {"hypothesis": _in_order_of(hypothesis, target), "target": _in_order_of(target, target)}
-    left, right = ([name, *outline(tree)] for name, tree in trees.items())
+    left, right = ([name, *outline(tree, deepest=DEEPEST)] for name, tree in trees.items())
     lines = [
         f"  {set_cell_size(a, COLUMN)} {set_cell_size(b, COLUMN)}".rstrip()
         for a, b in zip(left[:MOST_LINES], right, strict=False)
