@@ -8,27 +8,30 @@ from typing import Any
 
 from stable_baselines3.common.logger import configure
 
-import pc_gym
 from pc_agents.evaluation import roster
 from pc_agents.evaluation.comparison import compare
 from pc_agents.evaluation.fingerprints import fingerprint
-from pc_agents.evaluation.journal import refuse_changes
 from pc_agents.evaluation.task import MAX_SEED, Task
-from pc_agents.policy_files import ALGORITHMS, FILES, SavedPolicy
+from pc_agents.policy_files import ALGORITHMS, SavedPolicy
 from pc_agents.reporting.terminal import progress_bar
 from pc_agents.rl import verdict
+from pc_agents.rl.folder import (
+    CURVE,
+    checked_outputs,
+    earlier_work,
+    is_finished,
+    refuse_other_training,
+)
 from pc_agents.rl.recipes import network_for
 from pc_agents.rl.trained import TrainedAgent, one_thread
 from pc_agents.rl.trainer import Trainer
 from pc_gym.checks import number, one_of, whole
 from pc_gym.domains import registry
-from pc_gym.files.outputs import Outputs
 from pc_gym.files.writing import claim
 from pc_gym.round.options import MAX_ROUNDS
 
 MINUTES = 8.5  # the usual limit, which leaves room within ten for starting and compiling
 MOST_EVALUATED = 10_000
-CURVE = "learning_curve.png"
 
 
 def train(
@@ -66,24 +69,22 @@ def train(
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(claim(folder / "policy.json"))
-        earlier = _earlier_work(folder, resume)
+        earlier = earlier_work(folder, resume)
         if not earlier or earlier.description["network"] != "linear":
             task = _with_usual_options(task, algo)
         given = {"algorithm": algo, "task": task.describe(), "inputs": fingerprint(task.options)}
         given |= {"seed": seed, "shaping": shaping}
         if earlier and folder:
-            _refuse_changes(earlier, given, task, folder)
-            network, warm_start = (
-                earlier.description["network"],
-                earlier.description.get("warm_start", False),
-            )
+            refuse_other_training(earlier, given, task, folder)
+            network = earlier.description["network"]
+            warm_start = earlier.description.get("warm_start", False)
         is_warm = bool(warm_start) and not task.settings.composes
         trainer = Trainer(
             task, given | {"network": network, "warm_start": is_warm}, earlier, seconds
         )
-        if earlier and _is_finished(earlier, steps, trainer.plan.steps):
+        if earlier and is_finished(earlier, steps, trainer.plan.steps):
             return earlier
-        outputs = _outputs(folder, resumed=bool(earlier)) if folder else None
+        outputs = checked_outputs(folder, resumed=bool(earlier)) if folder else None
         advance = stack.enter_context(progress_bar(f"training {algo}", 100, progress))
         trainer.size_up_rival(steps)
         trainer.build_model()
@@ -129,12 +130,6 @@ def _with_usual_options(task: Task, algo: str) -> Task:
     return task.with_options({name: usual[name] for name in usual if name not in task.options})
 
 
-def _is_finished(earlier: SavedPolicy, steps: int | None, usual_steps: int) -> bool:
-    if steps is None and earlier.description.get("finished"):
-        return True
-    return int(earlier.arrays["steps"]) >= (steps or usual_steps)
-
-
 def _evaluate(trainer: Trainer, policy: SavedPolicy) -> dict[str, Any]:
     agents = {
         trainer.rival_name: trainer.rival,
@@ -146,39 +141,3 @@ def _evaluate(trainer: Trainer, policy: SavedPolicy) -> dict[str, Any]:
     episodes = min(len(trainer.seeds), MOST_EVALUATED)
     comparison = compare(agents, episodes=episodes, seed=trainer.seed, **options)
     return verdict.judge(comparison, trainer.rival_name)
-
-
-def _earlier_work(folder: Path | None, resume: bool) -> SavedPolicy | None:
-    if folder is None and resume:
-        raise ValueError("resume needs out, the folder of the training to continue")
-    if folder is None or not (folder / "policy.json").exists():
-        return None
-    if not resume:
-        raise ValueError(
-            f"{folder} already holds a policy; continue it with --resume, or choose another folder"
-        )
-    return SavedPolicy.load(folder)
-
-
-def _refuse_changes(
-    earlier: SavedPolicy, description: dict[str, Any], task: Task, folder: Path
-) -> None:
-    saved = {key: earlier.description.get(key) for key in description}
-    if earlier.description.get("version") != pc_gym.__version__:
-        # The hash of a function or an array is particular to a version; that of a file is not.
-        plain = str, Path, int, float, list
-        objects = [name for name, value in task.options.items() if not isinstance(value, plain)]
-        saved["inputs"] = {
-            **(saved["inputs"] or {}),
-            **{k: description["inputs"][k] for k in objects},
-        }
-    refuse_changes(saved, description, folder)
-
-
-def _outputs(folder: Path, resumed: bool) -> Outputs:
-    outputs = Outputs.in_folder(folder)
-    for name in (*FILES, CURVE):
-        if resumed and not outputs.record.exists():  # the policy was copied here to be continued
-            outputs.adopt(folder / name)
-        outputs.check(folder / name)
-    return outputs
