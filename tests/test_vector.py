@@ -196,4 +196,5 @@ def test_the_largest_batch_allowed_fits_the_limit(options):
     most = int(re.search(r"at most ([\d,]+)", str(refusal.value))[1].replace(",", ""))
     gym.make_vec("PartialCorrection-v0", 1, **options).reset()
     each = (memory(2), memory(7) - memory(2))[1] / 5
-    assert 2**32 / 8 < most * each < 2**32
+    # Synthetic pools vary in size, and the limit must allow for the largest.
+    assert 2**32 / (16 if options.get("data") else 8) < most * each < 2**32

@@ -95,9 +95,7 @@ def _make_problem(domain: Any, options: dict[str, Any]) -> Problem:
     if isinstance(domain, Domain):
         domain.check_sizes()
         refuse_unknown(options, ("target", *SHARED), f"The {domain.name} domain")
-        targets = DrawnTargets(domain, options.get("target"))
-        targets.refuse_leak("draw_hypothesis", domain.draw_hypothesis)
-        return Problem(domain, targets)
+        return Problem(domain, DrawnTargets(domain, options.get("target")))
     if isinstance(domain, Problem):
         refuse_unknown(options, SHARED, f"The {domain.domain.name} domain")
         return domain

@@ -30,6 +30,7 @@ CHECKS = 4  # of a policy on the validation episodes, in a run of the usual leng
 VALIDATING, WATCHING, LEARNING = 0.045, 0.06, 0.55
 CURVE_POINTS = 40
 TUNING_SHARE = 4  # a rival is tuned on one in this many validation episodes
+FEWEST_TO_TUNE = 80  # episodes; on fewer, tuning would follow luck
 WATCHED_ENVS = 8  # batches of the size that a comparison plays, at most
 
 
@@ -73,9 +74,10 @@ class Trainer:
         before = self.earlier.description.get("validation", {}) if self.earlier else {}
         self.seeds = costs.training_seeds(self.seed, before.get("episodes", len(found.costs)))
         self.options = costs.with_patience(self.task.shared({}), found)
-        if self.usual.tunes_rival:
+        tunes = self.usual.tunes_rival and len(self.seeds) >= TUNING_SHARE * FEWEST_TO_TUNE
+        if tunes:
             self.rival = tune_on(self.rival, options, self.seeds[::TUNING_SHARE])
-        if self.usual.tunes_rival or len(self.seeds) != len(found.costs):
+        if tunes or len(self.seeds) != len(found.costs):
             found = costs.measure(self.rival, options, self.seeds)
         self.rival_costs, self.seconds_a_round = found, seconds_a_round
 

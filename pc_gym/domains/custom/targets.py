@@ -25,11 +25,15 @@ class DrawnTargets(LoopedSource):
 
     def __init__(self, domain: Domain, fixed: Any = None) -> None:
         self.domain, self.fixed = domain, self.read(fixed)
+        self.is_checked = False
 
     def target(self, rng: np.random.Generator) -> Any:
         return self.domain.draw_target(rng) if self.fixed is None else self.fixed
 
     def draw(self, settings: Settings, key: int, pinned: Any) -> "SampledTarget":
+        if pinned is None and not self.is_checked:  # a domain may get all its targets from `reset`
+            self.refuse_leak("draw_hypothesis", self.domain.draw_hypothesis)
+            self.is_checked = True
         target = self.target(streams.generator(key, streams.TARGET)) if pinned is None else pinned
         return SampledTarget(self.domain, settings, key, target)
 
