@@ -76,6 +76,14 @@ def draw_different(stream: Array, bound: int, out: Array) -> None:
             taken += not repeated
 
 
+@kernel
+def permute(stream: Array, out: Array) -> None:
+    """Fill an array with 0, 1, 2 … in a random order."""
+    for i in range(len(out)):
+        other = below(stream, i + 1)
+        out[i], out[other] = out[other], i
+
+
 def make_different(numbers: Array, bound: int, seed: int) -> Array:
     """A copy in which repeats, and numbers from `bound` up, are replaced at random."""
     different, position = list[int](), stream(seed, 0)

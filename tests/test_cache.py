@@ -40,6 +40,13 @@ def test_processes_share_it(outputs):
     assert outputs("int32", "int64") == [["3", "1"]] * 2
 
 
+def test_a_forked_process_can_compile(tmp_path):
+    code = "import os, pc_gym.jit\nif not os.fork():\n exec({!r})\nelse:\n os.wait()"
+    command = [sys.executable, "-c", code.format(CODE.format("int32"))]
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output(command, env=environment).split() == [b"3", b"0"]
+
+
 def test_an_edit_to_a_constant_in_another_file_takes_effect(outputs, tmp_path):
     outputs("int32")
     source = tmp_path / "pc_gym" / "trees" / "tree.py"

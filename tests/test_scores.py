@@ -2,18 +2,13 @@
 
 import math
 from collections import Counter
-from itertools import combinations
 
 import numpy as np
 import pytest
-from helpers import make, random_steps, random_tree
+from helpers import make
 from scipy import stats
 
 from pc_gym.domains.scores import CommitteeVotes
-from pc_gym.domains.taxonomy import tuning
-from pc_gym.domains.taxonomy.posterior.calibration import Calibration
-from pc_gym.domains.taxonomy.posterior.prior import Prior
-from pc_gym.domains.taxonomy.query_shape import shape_of
 from pc_gym.experts import habit as habits
 from pc_gym.experts.exchange import correction
 
@@ -85,36 +80,25 @@ def test_the_habit_is_found_when_the_target_is_known(expert, habit):
         (chances,) = each_member(votes, shown, habit)
         if reply := list(chances)[rng.integers(len(chances))]:
             estimate.learn(votes.model, shown, correction(8, *reply))
-    assert estimate.likeliest() == habit and estimate.stray() < 0.05
+    assert estimate.likeliest() == habit and max(estimate.chances()) > 0.95
 
 
-def test_the_prior_moves_by_the_surprise_and_so_rests_where_forecasts_are_right():
-    rng, query = np.random.default_rng(3), np.arange(4, dtype=np.int16)
-    for _ in range(10):
-        (votes, shown), points = random_votes(rng, 1), rng.normal(size=(4, 3))
-        merit = np.full((4, 4), 1 / 3)
-        for j, triplet in enumerate(combinations(points, 3)):
-            distances = [np.linalg.norm(a - b) for a, b in combinations(triplet, 2)]
-            merit[j, :3] = np.equal(distances, min(distances))
-        forecast, steps, rises = sum(map(Counter, each_member(votes, shown, 1)), Counter()), [], []
-        for reply in forecast:
-            prior, (j, answer) = Prior(points, 1.0, 1.0), reply or (0, shown[0])
-            revealed = correction(4, j, answer) if reply else shown
-            Calibration(prior, shape_of(4), votes).learn(query, shown, revealed)
-            steps.append([prior.log_fan[0], prior.log_trust[0]])
-            rises.append(
-                [int(answer == 3) - int(shown[j] == 3), merit[j, answer] - merit[j, shown[j]]]
-            )
-        surprises = rises - np.average(rises, axis=0, weights=list(forecast.values()))
-        gain = 1 / math.sqrt(1 + 1 / tuning.TRUST_SETTLING)
-        assert steps == pytest.approx(surprises * [1, gain], abs=1e-5)
-
-
-def test_the_prior_tells_flat_trees_from_binary_ones():
-    def fan(most_children):
-        tree = random_tree(40, np.random.default_rng(0), most_children)
-        env = make("taxonomy", tree=tree, stop="never").unwrapped
-        list(random_steps(env, 0, 60, [5]))
-        return math.exp(env.game.learner.beliefs.each[0].committee.prior.log_fan[0])
-
-    assert fan(2) < tuning.START_FAN < 1 < fan(9)
+def test_calibration_rests_where_forecasts_are_right():
+    """Over replies that the members would give, foresight averages 1 and surprise 0."""
+    env = make("taxonomy", items=6, query_size=4).unwrapped
+    env.reset(seed=0)
+    belief, query = env.game.learner.beliefs.each[0], np.arange(4, dtype=np.int16)
+    votes, shown = belief.votes, belief.answer(query)
+    belief.vote(query)
+    votes.model.answers[:, :9] = 3
+    forecast, found = sum(map(Counter, each_member(votes, shown, 1)), Counter()), []
+    for reply in forecast:
+        revealed = correction(4, *reply) if reply else shown
+        foresight = votes.foresight(shown, revealed)
+        found.append(
+            [foresight, belief.committee.calibration.surprise_at_unresolved(shown, revealed)]
+        )
+    assert np.ptp(found, axis=0).min() > 0.5
+    assert np.average(found, axis=0, weights=list(forecast.values())) == pytest.approx(
+        [1, 0], abs=1e-5
+    )

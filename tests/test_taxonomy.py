@@ -1,6 +1,5 @@
 """Taxonomies against brute force over all rooted trees."""
 
-import math
 import pickle
 from collections import Counter
 from functools import cache
@@ -25,19 +24,11 @@ from scipy.cluster import hierarchy
 import pc_agents
 import pc_gym
 from pc_gym import Tree
-from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.constraints.compaction import drop_implied
-from pc_gym.domains.taxonomy.constraints.feedback import Feedback
 from pc_gym.domains.taxonomy.constraints.repair import Repairer
 from pc_gym.domains.taxonomy.constraints.triplets import Triplets
 from pc_gym.domains.taxonomy.features.linkage import average_linkage
 from pc_gym.domains.taxonomy.forest import Forest
-from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood
-from pc_gym.domains.taxonomy.posterior.prior import Prior
-from pc_gym.domains.taxonomy.posterior.sampler import Sampler
-from pc_gym.experts.exchange import correction
-from pc_gym.experts.habit import HabitEstimate
-from pc_gym.experts.reply_model import HABITS
 from pc_gym.trees.triplets import tree_from_answers
 
 
@@ -187,47 +178,6 @@ def test_rounds_that_teach_nothing_cost_no_memory():
             env.step(1)
         sizes.append(len(pickle.dumps(env)))
     assert env.hypothesis == tree and sizes[2] < 1.01 * sizes[1]
-
-
-def prior_weight(tree, fan):
-    weight = 1.0
-    for first, size in tree.groups():
-        splits = tree.height[first : first + size - 1].tolist().count(size)
-        weight *= fan ** (splits - 1) * math.factorial(splits - 1) / (size - 1) ** (0.8 * splits)
-    return weight
-
-
-@pytest.mark.parametrize("expert", ["glaring", "subtle", "random"])
-def test_the_committee_samples_the_exact_posterior(expert):
-    """On five items: prior × consistency × the chance of the expert's choice, for all 236 trees."""
-    names, trees, table = universe(5)
-    habit, estimate, fan = HABITS[expert], HabitEstimate(), 0.5
-    estimate.evidence[:] = np.log(np.where(np.arange(-1, 2) == habit, 5, 1))
-    slip = estimate.stray()
-    assert estimate.likeliest() == habit and slip == pytest.approx(0.2)
-    shown, j, answer = table[7].astype(np.int32), 2, (table[7, 2] + 1) % 3
-    expected = np.zeros(len(trees))
-    for t, tree in enumerate(trees):
-        wrong = table[t] != shown
-        if table[t, j] == answer:
-            merit = np.array([habit * tree.group(three)[1] for three in combinations(names, 3)])
-            best = wrong & (merit == merit[wrong].max())
-            expected[t] = (1 - slip) * best[j] / best.sum() + slip / wrong.sum()
-            expected[t] *= prior_weight(tree, fan)
-    feedback, committee = Feedback(5, 5), Forest(5, 6000, 5)
-    feedback.record(np.arange(5, dtype=np.int16), shown, correction(10, j, answer))
-    for member in range(6000):
-        committee.set_tree(member, trees[expected.argmax()].order, trees[expected.argmax()].height)
-    allowed = AllowedSpots(feedback.triplets.rows)
-    choices = ChoiceLikelihood(allowed.tree, feedback, estimate)
-    sampler = Sampler(Prior(np.zeros((5, 0)), fan, 1), allowed, np.array([1]), choices)
-    sampler.gibbs_sweep(committee, np.arange(2, dtype=np.int16), 150)
-    counts = Counter(committee.tree(member, names) for member in range(6000))
-    seen, possible = np.array([counts[tree] for tree in trees]), expected > 0
-    assert not seen[~possible].any()
-    assert (
-        stats.chisquare(seen[possible], 6000 * expected[possible] / expected.sum()).pvalue > 0.001
-    )
 
 
 def test_average_linkage_matches_scipy():

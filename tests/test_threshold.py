@@ -6,6 +6,7 @@ import pytest
 from helpers import make, random_steps
 from scipy import stats
 
+import pc_agents
 import pc_gym
 
 
@@ -97,3 +98,15 @@ def test_scores_match_a_fine_grid_of_targets(options):
             errors = abs(targets - v) if options else 1 - (1 - abs(targets - v)) ** 4
             doubt = observation["progress"][pc_gym.PROGRESS.index("estimated_error")]
             assert doubt == pytest.approx(errors.mean(), abs=1e-4)
+
+
+def test_designed_queries_learn_that_the_expert_is_subtle():
+    """The belief's median then lies between the corrected point and the next."""
+    env = make(proposals="designed", expert="subtle").unwrapped
+    env.reset(seed=0, options={"target": 0.2})
+    env.step(5)
+    assert env.last_round.query == pytest.approx([0.125, 0.25, 0.375, 0.5])
+    assert env.last_round.component == 1 and 0.125 < env.hypothesis < 0.25
+    assert env.game.learner.beliefs.version_space(0) == pytest.approx((0, 0.25))
+    results = pc_agents.compare("designer", expert="subtle", episodes=2000)
+    assert results.agents["designer"].mean_rounds < 3.7

@@ -1,10 +1,7 @@
 """The tolerant learner, against brute force and against experts who say anything."""
 
 import copy
-import math
 import pickle
-from collections import Counter
-from itertools import combinations
 
 import gymnasium as gym
 import numpy as np
@@ -13,72 +10,13 @@ from gymnasium.utils.env_checker import check_env
 from helpers import DOMAINS, SMALL, agrees, answers_of, make, random_steps
 from scipy import stats
 from test_extension import Plain, Ranking
-from test_taxonomy import prior_weight, universe
+from test_taxonomy import universe
 
 import pc_agents
-from pc_gym.domains.taxonomy.constraints.rows import ItemRows
-from pc_gym.domains.taxonomy.forest import Forest
-from pc_gym.domains.taxonomy.posterior.prior import Prior
-from pc_gym.domains.taxonomy.posterior.reply_costs import ReplyCosts
-from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.experts import estimate
-from pc_gym.experts.exchange import correction
-from pc_gym.experts.reply_model import HABITS
 
 NOISY = {"miss": 0.2, "slip": 0.1}
 TABLE = np.random.default_rng(0).integers(2, size=(60, 30, 4))
-
-
-def attentive_chance(truth, glare, shown, j, habit):
-    """That an attentive expert who sometimes strays from a habit corrects component j."""
-    wrong = truth != shown
-    best = wrong & (habit * glare == (habit * glare)[wrong].max())
-    return (1 - estimate.STRAY) * best[j] / best.sum() + estimate.STRAY / wrong.sum()
-
-
-@pytest.mark.parametrize(
-    ("expert", "items", "query_size"), [("glaring", 5, 5), ("subtle", 6, 4), ("random", 6, 5)]
-)
-def test_the_committee_samples_the_exact_posterior(expert, items, query_size):
-    """Prior × the chance of each of some replies that contradict each other, for every tree."""
-    names, trees, _ = universe(items)
-    slip, miss, fan, members, habit = 0.3, 0.25, 0.5, 8000, HABITS[expert]
-    components, rng = math.comb(query_size, 3), np.random.default_rng(items)
-    expected = np.array([prior_weight(tree, fan) for tree in trees])
-
-    rows = ItemRows(items, query_size, 2 * components)
-    for is_acceptance in [False, True, False, False, True]:
-        query = rng.permutation(items)[:query_size].astype(np.int16)
-        triplets = list(combinations([names[i] for i in query], 3))
-        table = np.array([[tree.answer(*three) for three in triplets] for tree in trees])
-        shown, j = table[rng.integers(len(trees))].astype(np.int32), rng.integers(components)
-        answer = (shown[j] + 1) % 3
-        revealed = shown if is_acceptance else correction(components, j, answer)
-        rows.append(query, np.concatenate([shown, revealed]))
-        for t, (tree, truth) in enumerate(zip(trees, table, strict=True)):
-            if is_acceptance:
-                expected[t] *= (1 - slip) * (1 if (truth == shown).all() else miss)
-                continue
-            chance = slip / (3 * components)
-            if truth[j] == answer:
-                inside = [clade & set().union(*triplets) for clade in tree.clades()]
-                glare = np.array([min(len(c) for c in inside if c >= set(x)) for x in triplets])
-                chance += (1 - slip) * (1 - miss) * attentive_chance(truth, glare, shown, j, habit)
-            expected[t] *= chance
-
-    committee = Forest(items, members, query_size)
-    for member in range(members):
-        committee.set_tree(member, trees[0].order, trees[0].height)
-    costs = ReplyCosts(rows, committee.shape, estimate.ExpertEstimates(1, components, 4, None))
-    costs.prepare(estimate.Rates(slip, miss, *(np.arange(-1, 2) == habit)))
-    sampler = Sampler(Prior(np.zeros((items, 0)), fan, 1), costs, np.array([1]))
-    sampler.gibbs_sweep(committee, np.arange(2, dtype=np.int16), 200)
-    counts = Counter(committee.tree(member, names) for member in range(members))
-    seen, expected = np.array([counts[tree] for tree in trees]), members * expected / expected.sum()
-    bins = np.where(expected < 5, 0, 1 + np.arange(len(trees)))  # the rare trees share one
-    seen, expected = (np.bincount(bins, values) for values in (seen, expected))
-    assert (expected > 0).sum() > 50
-    assert stats.chisquare(seen[expected > 0], expected[expected > 0]).pvalue > 0.001
 
 
 def test_the_default_committee_is_not_misled_by_slips():

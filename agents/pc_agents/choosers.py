@@ -11,6 +11,7 @@ from pc_agents.agent import Agent, Observations, progress, scores
 from pc_agents.switches import draw_blind_if_better, meet_stop_rule, tuned_switches
 from pc_gym.domains.registry import Switches
 from pc_gym.protocol import UPDATES, Array, Update
+from pc_gym.round.counters import HALFWAY_ROUND
 from pc_gym.trees.triplets import edge_counts
 
 
@@ -94,7 +95,8 @@ class TreeVariance(QueryChooser):
     """Tree-distance variance (Vikram and Dasgupta, 2016).
 
     Asks the candidate with the pair of items whose distance in edges varies most over the
-    committee. Other domains have no such distance, and take the component that varies most.
+    committee. Other domains have no such distance, and take the component that varies most,
+    which is our adaptation.
     """
 
     options: Mapping[str, Any] = MappingProxyType({"observe_committee": True})
@@ -113,3 +115,13 @@ class TreeVariance(QueryChooser):
         answers = (observations["committee"].reshape(shape) * 3 + 0.5).astype(np.int8)
         edges = edge_counts(np.moveaxis(answers, -1, 0).copy(), settings.domain.query_size)
         return np.asarray(edges.var(axis=-1, dtype=np.float32).max(axis=0).argmax(axis=1))
+
+
+class Interleaved(TreeVariance):
+    """Vikram and Dasgupta's headline method: a random query and one by variance, in turn."""
+
+    def choose(self, observations: Observations) -> Array:
+        share = progress(observations, "round").astype(float)
+        rounds = np.rint(HALFWAY_ROUND * share / np.maximum(1 - share, 1e-9))
+        # The first candidate is as random as a blind draw, and does not use up a trial.
+        return np.where(rounds % 2 == 0, 0, super().choose(observations))

@@ -13,6 +13,7 @@ from pc_gym.domains.interface import Settings
 from pc_gym.domains.scores import CommitteeVotes
 from pc_gym.domains.weighted_scores import make_votes
 from pc_gym.experts.estimate import Rates
+from pc_gym.jit import Part, fused
 from pc_gym.protocol import Array
 
 SURVEY = 2**20  # names a stream of the candidates' seed
@@ -21,14 +22,36 @@ MOST_SURVEYED = 400
 PAIRWISE_QUERIES = 24  # on which the members are compared with each other
 
 
-class Belief(ABC):
-    """The feedback, the hypothesis and the committee. Queries are in the domain's own form."""
+class Belief(Part, ABC):
+    """The feedback, the hypothesis and the committee. Queries are in the domain's own form.
+
+    A subclass whose methods for a round are all kernels says that it `is_compilable`.
+    """
+
+    votes: CommitteeVotes
+    learns_habit: bool  # from the forecast of each reply
+    contradicted: Array  # one flag each, so that kernels can set them
+    committee_is_current: Array
+
+    is_compilable = False
 
     def __init__(self, settings: Settings, votes: CommitteeVotes | None = None) -> None:
         self.settings = settings
         self.votes = votes or make_votes(settings, settings.committee_size)
-        self.contradicted = False
-        self.committee_is_current = False
+        self.learns_habit = settings.corrections == 1 and not settings.tolerant
+        self.contradicted, self.committee_is_current = np.zeros((2, 1), bool)
+
+    def restart(self, key: int) -> bool:
+        """Begin another episode in place, if it can. That is quicker than making a new belief."""
+        return False
+
+    @fused
+    def is_full(self) -> bool:
+        """Whether it must `make_room` before it records a reply. Kernels cannot grow arrays."""
+        return False
+
+    def make_room(self) -> None:
+        raise NotImplementedError
 
     @abstractmethod
     def draw_queries(self, seed: int, count: int) -> Any:
@@ -95,13 +118,14 @@ class Belief(ABC):
     def read_queries(self, queries: Sequence[Any]) -> Any:
         """Users' queries in the domain's own form."""
 
-    def skip(self, query: Any) -> None:  # noqa: B027
+    def skip(self, query: Any) -> None:
         """Take note that a person gave no reply to a query."""
 
+    @fused
     def calibrate(self, query: Any, shown: Array, revealed: Array) -> None:
         """Learn from how a reply differed from the current committee's forecast."""
         self.vote(query)
-        if self.settings.corrections == 1 and not self.settings.tolerant:
+        if self.learns_habit:
             self.votes.habit.learn(self.votes.model, shown, revealed)
 
     def compose(self, action: Array, seed: int) -> Any:
@@ -114,8 +138,7 @@ class Belief(ABC):
 
     def expert_rates(self) -> Rates:
         """What it believes of the expert, given a current committee."""
-        odds = np.exp(self.votes.habit.evidence)
-        return Rates(0.0, 0.0, *(odds / odds.sum()))
+        return Rates(0.0, 0.0, *self.votes.habit.chances())
 
     @cached_property
     def distances(self) -> Distances:
@@ -140,10 +163,11 @@ class Belief(ABC):
             self.vote(query)
             self.distances.describe(self.answer(query), row)
 
+    @fused
     def refresh_committee(self) -> None:
-        if not self.committee_is_current:
+        if not self.committee_is_current[0]:
             self.resample()
-            self.committee_is_current = True
+            self.committee_is_current[0] = True
 
     def most_informative(self, queries: Sequence[Any], count: int) -> list[Any]:
         """The best of some queries, repeated if there are too few."""

@@ -52,6 +52,7 @@ class Settings:
     beta: float | None = None
     penalty: float = 0.0  # for ending with err > ε, under stop="declared"
     observe_details: bool = False
+    threads: int | None = None
 
     @property
     def composes(self) -> bool:
@@ -207,6 +208,7 @@ class BaseDomain(ABC):
     components_are_triplets = False
     components_are_rows = False
     has_continuous_queries = False
+    runs_in_threads = False  # whether its episodes gain from threads, and are safe in them
     doubt_count = 0  # numbers that tell a composing agent which items are in doubt
     tuned_beta = 4.5  # for the update exp(−β·loss)
     habits: Mapping[str, int] = HABITS  # the experts' names

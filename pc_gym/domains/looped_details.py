@@ -8,7 +8,7 @@ from pc_gym.protocol import BELIEFS, DETAILS, Array
 
 class LoopedDetails:
     def __init__(self, beliefs: LoopedBeliefs) -> None:
-        settings, episodes = beliefs.settings, len(beliefs.each)
+        settings, episodes = beliefs.settings, len(beliefs.contradicted)
         self.beliefs = beliefs
         # Kept because a step may leave some episodes as they were.
         self.last_queries = np.zeros((episodes, settings.domain.query_size), np.float32)
@@ -29,11 +29,11 @@ class LoopedDetails:
         self, moved: Array, seed: Array, last_query: Array, beliefs: Array, details: Array
     ) -> None:
         for e in places(moved):
-            belief, asked = self.beliefs.each[e], self.beliefs.asked[e]
-            if asked is not None:
+            belief, asked = self.beliefs.each[e], self.beliefs.loops.asked[e]
+            if self.beliefs.has_asked[e]:
                 self.last_queries[e] = belief.encode_queries(np.array([asked])).ravel()
             self.summaries[e] = *belief.expert_rates(), belief.survey(seed.item(e))
             if len(details):
-                belief.describe(self.beliefs.candidates[e], self.details[e])
+                belief.describe(self.beliefs.loops.candidates[e], self.details[e])
         last_query[:], beliefs[:] = self.last_queries.T, self.summaries.T.clip(0, 1)
         details[:] = self.details.reshape(len(moved), len(details)).T

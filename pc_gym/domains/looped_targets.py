@@ -6,6 +6,7 @@ from typing import Any
 from pc_gym.domains.interface import Settings, TargetSource
 from pc_gym.domains.looped import LoopedBeliefs, places
 from pc_gym.experts.reply_model import ReplyModel
+from pc_gym.jit.threads import claim
 from pc_gym.protocol import Array
 
 
@@ -57,7 +58,7 @@ class LoopedTargets:
 
     def answer(self, kind: Array, playing: Array, model: ReplyModel) -> None:
         for e in places(playing):
-            query, belief = self.beliefs.asked[e], self.beliefs.each[e]
+            query, belief = self.beliefs.loops.asked[e], self.beliefs.each[e]
             expert = self.expert_names[kind.item(e)]
             model.answers[:, e], model.glare[:, e] = self.each[e].answer(query, belief, expert)
             if self.each[e].answer_count:
@@ -65,11 +66,15 @@ class LoopedTargets:
 
     def find_close_calls(self, playing: Array, closeness: Array, plausible: Array) -> None:
         for e in places(playing):
-            closeness[:, e], plausible[:, e] = self.each[e].close_calls(self.beliefs.asked[e])
+            closeness[:, e], plausible[:, e] = self.each[e].close_calls(self.beliefs.loops.asked[e])
 
     def measure(self, changed: Array, error: Array, component_error: Array) -> None:
-        for e in places(changed):
-            error[e], component_error[e] = self.each[e].errors(self.beliefs.each[e])
+        self.beliefs.threads.run(self._measure, changed, error, component_error)
+
+    def _measure(self, changed: Array, error: Array, component_error: Array) -> None:
+        for e in range(len(changed)):
+            if claim(changed, e):
+                error[e], component_error[e] = self.each[e].errors(self.beliefs.each[e])
 
     def pin(self, e: int, target: Any) -> None:
         self.pinned[e] = self.source.read(target)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pc_gym.experts.exchange import NO_COMPONENT, first_corrected
 from pc_gym.experts.habit import HabitEstimate
 from pc_gym.experts.reply_model import ReplyModel
 from pc_gym.jit import Part, f32, kernel
@@ -96,3 +97,16 @@ class CommitteeVotes(Part):
         for m in range(len(self.model.share)):
             accepting += self.model.share[m] == 0
         return accepting
+
+    @kernel
+    def foresight(self, shown: Array, revealed: Array) -> float:
+        """The forecast chance of a reply, over its mean for replies that the members would give.
+
+        It averages 1 if the target is like a member, and less if the committee is too sure.
+        """
+        self.forecast_reply(shown)
+        accepting, j = 1 - self.correction_chance(), first_corrected(shown, revealed)
+        usual = accepting * accepting
+        for chance in self.forecast.flat:
+            usual += chance * chance
+        return float((accepting if j == NO_COMPONENT else self.forecast[j, revealed[j]]) / usual)

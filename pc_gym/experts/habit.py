@@ -13,8 +13,6 @@ HEAD_START = (-2.5, -1.5, 0.0)
 JUDGING_STRAY = 0.2  # the share of corrections allowed to ignore a habit; more is slower to decide
 UNFORESEEN = 0.01  # added to each habit's support, so a reply that no member foresaw favours none
 LONGEST_MEMORY = 8.0  # in nats; less follows a changing expert sooner, and wavers more
-STRAY_IF_UNSURE = 0.7  # of the chance that the likeliest habit is wrong; more hedges more
-LEAST_STRAY = 0.02  # less trusts the habit more, and makes the committee mix more slowly
 
 
 class HabitEstimate(Part):
@@ -22,6 +20,11 @@ class HabitEstimate(Part):
 
     def __init__(self) -> None:
         self.evidence = np.array(HEAD_START)
+
+    @kernel
+    def forget(self) -> None:
+        for i, log_odds in enumerate(HEAD_START):
+            self.evidence[i] = log_odds
 
     @kernel
     def likeliest(self) -> int:
@@ -32,12 +35,12 @@ class HabitEstimate(Part):
         return best
 
     @kernel
-    def stray(self) -> float:
-        """The chance that a correction does not follow the likeliest habit."""
-        total_odds = 0.0
-        for evidence in self.evidence:
-            total_odds += np.exp(evidence - self.evidence[self.likeliest() - SUBTLE])
-        return max(STRAY_IF_UNSURE * (1 - 1 / total_odds), LEAST_STRAY)
+    def chances(self) -> tuple[float, float, float]:
+        """That the expert is subtle, random and glaring."""
+        evidence = self.evidence
+        subtle, random, glaring = np.exp(evidence[0]), np.exp(evidence[1]), np.exp(evidence[2])
+        total = subtle + random + glaring
+        return subtle / total, random / total, glaring / total
 
     @kernel
     def learn(self, committee: ReplyModel, shown: Array, revealed: Array) -> None:
@@ -52,6 +55,10 @@ class HabitEstimate(Part):
                 if committee.answers[j, m] == revealed[j]:
                     support += committee.chance(j, m, JUDGING_STRAY)
             self.evidence[habit - SUBTLE] += np.log(support)
+        self.normalise()
+
+    @kernel
+    def normalise(self) -> None:
         best = self.evidence[self.likeliest() - SUBTLE]
         for i in range(len(self.evidence)):
             self.evidence[i] = max(self.evidence[i] - best, -LONGEST_MEMORY)

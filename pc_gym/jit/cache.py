@@ -85,7 +85,8 @@ class _OneWriter(event.Listener, threading.local):  # type: ignore[misc]
     """Holds the folder's lock from when a kernel starts compiling until Numba has saved it."""
 
     def __init__(self, folder: Path) -> None:
-        self.lock = filelock.FileLock(folder / "lock")
+        self.folder = folder
+        self.lock: filelock.BaseFileLock | None = None  # made anew each time, to survive a fork
         self.depth = 0  # of Numba's own lock, which also spans the saving
 
     def on_start(self, started: Any) -> None:
@@ -94,13 +95,16 @@ class _OneWriter(event.Listener, threading.local):  # type: ignore[misc]
         elif started.data["dispatcher"].py_func.__module__.startswith("pc_gym."):
             while before_first_compile:
                 before_first_compile.pop()()
-            self.lock.acquire()
+            if not self.lock:
+                self.lock = filelock.FileLock(self.folder / "lock")
+                self.lock.acquire()
 
     def on_end(self, ended: Any) -> None:
         if ended.kind == "numba:compiler_lock":
             self.depth -= 1
-            if self.depth == 0:
-                self.lock.release(force=True)
+            if self.depth == 0 and self.lock:
+                self.lock.release()
+                self.lock = None
 
 
 FOLDER = _choose_folder()

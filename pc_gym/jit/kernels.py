@@ -11,16 +11,17 @@ from pc_gym.jit import cache
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels are never given NaN. Saying so lets `min` and `max` use vector instructions.
-WITHOUT_NAN = frozenset({"nsz", "nnan"})
+WITHOUT_NAN = {"nsz", "nnan"}
+USUAL = {"error_model": "numpy", "fastmath": WITHOUT_NAN}
+WITHOUT_GIL = {**USUAL, "nogil": True}
 
 
 class Method:
     """A compiled method. `Part` teaches Numba to call it from other kernels."""
 
-    def __init__(
-        self, function: Callable[..., Any], fastmath: frozenset[str] = WITHOUT_NAN
-    ) -> None:
-        self.function, self.options = function, _options(fastmath)
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.function, self.options = function, options
+        self.translations: dict[tuple[Any, ...], Any] = {}  # for other kernels, by argument types
 
     @cached_property
     def dispatcher(self) -> Any:
@@ -34,21 +35,27 @@ class Method:
         return bound
 
 
-def _options(fastmath: frozenset[str]) -> dict[str, Any]:
-    return {"error_model": "numpy", "fastmath": set(fastmath)}
-
-
-def _compiled(function: F, fastmath: frozenset[str]) -> F:
+def _compiled(function: F, options: dict[str, Any]) -> F:
     if next(iter(inspect.signature(function).parameters)) == "self":
-        return cast(F, Method(function, fastmath))
-    return cast(F, cache.compile_and_keep(function, _options(fastmath)))
+        return cast(F, Method(function, options))
+    return cast(F, cache.compile_and_keep(function, options))
 
 
 def kernel(function: F) -> F:
     """Compile a function, or a method of a part, on first use and keep it on disk."""
-    return _compiled(function, WITHOUT_NAN)
+    return _compiled(function, USUAL)
+
+
+def inlined_kernel(function: F) -> F:
+    """A kernel that is copied into each caller, so that a loop around it can vectorise."""
+    return _compiled(function, {**USUAL, "forceinline": True})
+
+
+def long_kernel(function: F) -> F:
+    """A kernel that runs for long enough to let other threads have the interpreter meanwhile."""
+    return _compiled(function, WITHOUT_GIL)
 
 
 def loose_kernel(function: F) -> F:
     """A kernel whose sums may be reordered for speed. Its last bits depend on the processor."""
-    return _compiled(function, WITHOUT_NAN | {"reassoc", "contract"})
+    return _compiled(function, {**USUAL, "fastmath": {"reassoc", "contract", *WITHOUT_NAN}})

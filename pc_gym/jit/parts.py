@@ -16,7 +16,7 @@ from typing import Any, ClassVar, TypeVar, cast
 import numpy as np
 
 from pc_gym.jit import tables
-from pc_gym.jit.kernels import Method
+from pc_gym.jit.kernels import WITHOUT_GIL, Method
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -45,6 +45,9 @@ class Part:
     @cached_property
     def handle(self) -> Any:
         """What kernels are given in the part's place. It keeps the fields' memory alive."""
+        return self.make_handle()
+
+    def make_handle(self) -> Any:
         fields = {name: _for_kernels(getattr(self, name)) for name in self.field_names}
         table = np.array([tables.encode(value) for value in fields.values()], np.int64)
         cls: type = type(self)
@@ -102,8 +105,8 @@ class _Fused(Method):
 
 
 def fused(method: F) -> F:
-    """A method that is compiled if every field can be, and otherwise runs as Python."""
-    return cast(F, _Fused(method))
+    """A method that is a long kernel if every field can be compiled, and otherwise Python."""
+    return cast(F, _Fused(method, WITHOUT_GIL))
 
 
 def uncompiled(method: Any) -> Callable[..., Any]:

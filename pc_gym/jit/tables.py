@@ -1,4 +1,4 @@
-"""Teaches Numba to read a part's fields from its table, and to call its methods.
+"""Teaches Numba to read a part's fields from its table.
 
 The table has one row of four 64-bit words for each field. A row holds a number, the two ends of a
 slice, the address of another part's table, or an array's address and up to three lengths.
@@ -7,7 +7,7 @@ slice, the address of another part's table, or an array's address and up to thre
 import functools
 import hashlib
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numba
@@ -17,6 +17,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.experimental import structref
 
+from pc_gym.jit.calls import define_methods
 from pc_gym.jit.kernels import Method
 
 PLAIN = (np.ndarray, int, float, slice)  # the fields that are not parts
@@ -85,22 +86,15 @@ def _unbox(part: PartType, instance: Any, c: Any) -> Any:
     return extending.NativeValue(value, is_error=c.pyapi.c_api_error())
 
 
-def define_type(owner: type, fields: Sequence[str], methods: Mapping[str, Method]) -> Any:
+def define_type(owner: type, fields: Sequence[str], methods: dict[str, Method]) -> Any:
     """The Numba type for a class of part. The cache finds it again as `owner.NumbaType`."""
     place = {"__module__": owner.__module__, "__qualname__": f"{owner.__qualname__}.NumbaType"}
     part_type = type(owner.__name__, (PartType,), place)
     extending.register_model(part_type)(_Address)
     for row, name in enumerate(fields):
         extending.lower_getattr(part_type, name)(functools.partial(_load_field, row, name))
-    for name, method in methods.items():
-        register = extending.overload_method(part_type, name, jit_options=method.options)
-        register(_method_body(method.function))
+    define_methods(part_type, methods)
     return part_type
-
-
-def _method_body(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Numba asks this what to compile, and needs it to have the method's own signature."""
-    return functools.wraps(function)(lambda *arguments: function)
 
 
 def _load_field(

@@ -129,7 +129,7 @@ class InteractiveLearner:
             told = list(map(_told, log.feedback))
             if self._belief.relearn(told, _told(withdrawn) if withdrawn else None):
                 self.note_change()
-            self._beliefs.note_hypothesis(0)
+            self._beliefs.loops.note_hypothesis(0)
 
     def _recount(self, entry: Entry) -> None:
         """Move the counters and the certificate as an entry moved them.

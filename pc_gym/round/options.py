@@ -13,6 +13,7 @@ from pc_gym.domains.custom.domain import Domain
 from pc_gym.domains.custom.targets import DrawnTargets
 from pc_gym.domains.interface import BaseDomain, Problem, Settings, TargetSource
 from pc_gym.experts import options as experts
+from pc_gym.jit.threads import MAX_THREADS
 
 MAX_CANDIDATES = 1024
 MAX_COMMITTEE = 1024
@@ -75,6 +76,7 @@ def make_settings(domain: BaseDomain, **options: Any) -> Settings:
         candidates=whole("candidates", draft.candidates, 0, MAX_CANDIDATES),
         corrections=_check_corrections(draft),
         beta=_check_beta(draft),
+        threads=None if draft.threads is None else whole("threads", draft.threads, 1, MAX_THREADS),
     )
     size = given.get("committee_size", domain.default_committee(checked))
     rounds = given.get("max_rounds", domain.default_max_rounds(checked))

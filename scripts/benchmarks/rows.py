@@ -31,7 +31,7 @@ class Row(NamedTuple):
 def steps(data: Path) -> Iterator[Row]:
     cartpole = "CartPole", partial(cases.single, CARTPOLE)
     yield Row("gym.make, thresholds", partial(cases.single, THRESHOLD), *cartpole, 1)
-    for envs, mark in [(64, 2), (1024, 2), (4096, 1.5)]:
+    for envs, mark in [(64, 2), (1024, 2), (4096, 2)]:
         ours, work = partial(cases.vector, THRESHOLD, envs), f"make_vec, {envs:,} envs"
         yield Row(work, ours, "vector CartPole", partial(cases.vector, CARTPOLE, envs), mark)
         other = mark if envs < 4096 else None
@@ -58,8 +58,14 @@ def steps(data: Path) -> Iterator[Row]:
                 *cartpole,
                 1 / slowdown if slowdown and items == 32 else None,
             )
+    for work, ours, slowdown in [
+        ("taxonomy", partial(cases.vector, TAXONOMY, 64), 50),
+        ("committee of 48", partial(cases.vector, TAXONOMY, 64, committee_size=48), 260),
+        ("finite", partial(cases.vector, FINITE, 64), 10),
+    ]:
+        yield Row(f"make_vec, 64 envs, {work}", ours, *cartpole, 1 / slowdown)
+        yield Row("the same on one thread", partial(ours, threads=1), *cartpole)
     for domain in ("taxonomy", "finite"):
-        yield Row(f"make_vec, 16 envs, {domain}", partial(cases.vector, IDS[domain], 16))
         yield Row(f"SB3 VecEnv, 16 envs, {domain}", partial(cases.sb3, IDS[domain], 16))
 
 
@@ -172,6 +178,7 @@ def commands(data: Path) -> Iterator[Row]:
         1,
     )
     yield Row("pc-gym compare", partial(cases.command, "compare", cold=True), mark=120)
+    yield Row("compare --items 100", partial(cases.command, "compare", "--items", "100"), mark=40)
     yield Row("pc-gym reproduce", partial(cases.command, "reproduce", cold=True), mark=60)
     yield Row("pc-gym inspect animals", partial(cases.command, "inspect", "animals"))
 

@@ -22,8 +22,9 @@ from pc_gym.trees.names import printable
 @click.option(
     "--agents",
     help="Comma-separated: consistent, consistent-central, stick-with-it, sqbc, sqbc-beta,"
-    " tree-variance, least-confidence, margin, query-by-committee, info-gain, designer, ppo, dqn,"
-    " a2c, ppo-designed, recurrent-ppo, sac, a saved policy's folder, or module:object."
+    " tree-variance, interleaved, least-confidence, margin, query-by-committee, info-gain,"
+    " designer, ppo, dqn, a2c, ppo-designed, recurrent-ppo, sac,"
+    " a saved policy's folder, or module:object."
     " NAME=runs/seed* counts several training seeds as one agent.",
 )
 @click.option("--episodes", type=int, help="Episodes for each agent.  [default: suits the task]")

@@ -70,6 +70,7 @@ _TASK = {
         "Add the last round and more scores to observations.",
     ),
     "--committee-size": (int, "Hypotheses behind the scores and the central update."),
+    "--threads": (int, "Threads for a batch of episodes.  [default: the cores, or 1 with --jobs]"),
 }
 
 

@@ -24,7 +24,17 @@ from pc_gym.checks import refuse_unknown, whole
 from pc_gym.round.options import make_setup
 
 # The arguments of `compare` that are not options of the task.
-RUNNING = "episodes", "seed", "jobs", "cluster", "resume", "train", "progress", "wrappers"
+RUNNING = (
+    "episodes",
+    "seed",
+    "jobs",
+    "cluster",
+    "resume",
+    "train",
+    "progress",
+    "wrappers",
+    "threads",
+)
 
 # Before resuming, each agent replays saved batches until it has passed either of these.
 REPLAYED_EPISODES = 10
@@ -51,6 +61,8 @@ def compare(
     names. `train` trains `ppo`, `dqn` and `a2c` here even if a shipped policy fits the task.
     `wrappers` maps an agent's name to a list of functions that each wrap its environment.
     """
+    if cluster and options.get("threads") is None:  # Ray gives each batch one core
+        options["threads"] = 1
     task, notes = Task(**options), list[str]()
     seed = whole("seed", seed, 0, MAX_SEED)
     jobs = whole("jobs", jobs, 1, 4096)
@@ -126,6 +138,7 @@ def _obtain_policy(
             progress=progress,
             evaluate=False,
             **task.options,
+            **task.threads,
         )
         return roster.saved_entrant(entrant.name, [folder], "a policy trained for this comparison")
 
@@ -143,7 +156,11 @@ def _identities(
     """What must be the same for two runs to be parts of one comparison."""
     agents, accesses = {}, {}
     for entrant in entrants:
-        options = {name: value for name, value in envs[entrant.name].items() if name != "domain"}
+        options = {
+            name: value
+            for name, value in envs[entrant.name].items()
+            if name not in ("domain", "threads")
+        }
         agents[entrant.name] = fingerprint([entrant.factories, sorted(options.items())])
         accesses[entrant.name] = access(make_setup(**envs[entrant.name]).settings)
     return {"inputs": fingerprint(task.options), "agents": agents, "access": accesses}

@@ -13,7 +13,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from pc_agents.active_learning import LeastConfidence, Margin, QueryByCommittee
-from pc_agents.choosers import SQBC, Designer, InfoGain, PublishedSQBC, TreeVariance
+from pc_agents.choosers import SQBC, Designer, InfoGain, Interleaved, PublishedSQBC, TreeVariance
 from pc_agents.evaluation.wrapping import Wrap, Wrapped, wrappers_of
 from pc_agents.paper import BLIND_ONLY, CentralLearner, ConsistentLearner, StickWithIt
 from pc_agents.policy_files import ALGORITHMS, SavedPolicy, find_shipped
@@ -34,13 +34,20 @@ BUILT_IN: dict[str, Factory] = {
     "sqbc": SQBC,
     "sqbc-beta": PublishedSQBC,
     "tree-variance": TreeVariance,
+    "interleaved": Interleaved,
     **POOL_RULES,
     "info-gain": InfoGain,
     "designer": Designer,
 }
-MANY = 64  # candidates for a published rule that is up against designed queries
-WIDENED = {f"{name}-{MANY}": name for name in ("sqbc", "sqbc-beta", "tree-variance")}
-PUBLISHED = (*WIDENED.values(), *WIDENED, *POOL_RULES)
+COMMITTEE_RULES = "sqbc", "sqbc-beta", "tree-variance"  # the published ones
+MANY = 64  # candidates for a rule that is up against designed queries
+WIDENED = {f"{name}-{MANY}": name for name in (*COMMITTEE_RULES, "info-gain")}
+PUBLISHED = (
+    *COMMITTEE_RULES,
+    *(f"{name}-{MANY}" for name in COMMITTEE_RULES),
+    "interleaved",
+    *POOL_RULES,
+)
 # Each trained agent's algorithm, and its kind of proposals if that is not the task's.
 TRAINED = {name: (name, "") for name in ALGORITHMS}
 TRAINED |= {"sac": ("sac", "agent"), "ppo-designed": ("ppo", "designed")}
@@ -83,6 +90,8 @@ def default_names(settings: Settings) -> tuple[list[str], list[str]]:
     """Agents that finish the task in reasonable time, and notes on those left out."""
     names = [name for name in BUILT_IN if fits(name, settings)]
     notes, usual = [], defaults(settings)
+    if not settings.domain.components_are_triplets:
+        names.remove("interleaved")
     if not settings.tolerant:
         names.remove("sqbc-beta")
     if not usual.sticks or settings.epsilon == 0:

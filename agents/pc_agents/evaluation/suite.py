@@ -15,7 +15,7 @@ from pc_gym.trees.tree import Tree
 
 VERSION = 2  # raise it with any change to TASKS
 TITLE = f"Suite {VERSION}"
-AGENTS = "consistent", "sqbc", "tree-variance", "margin", "info-gain", "designer"
+AGENTS = "consistent", "sqbc", "tree-variance", "interleaved", "margin", "info-gain", "designer"
 
 
 def _bushy() -> Tree:

@@ -28,8 +28,10 @@ def evaluation_seed(seed: int, episode: int) -> int:
 class Task:
     def __init__(self, **options: Any) -> None:
         given = {name: value for name, value in options.items() if value is not None}
+        # Threads change no result, so they are no part of the task.
+        self.threads = {"threads": given.pop("threads")} if "threads" in given else {}
         self.options = {"domain": registry.implied_domain(given), **given}
-        self.setup = make_setup(**self.options)
+        self.setup = make_setup(**self.options, **self.threads)
         self.settings = self.setup.settings
 
     def with_max_rounds(self, rounds: int) -> "Task":
@@ -48,6 +50,7 @@ class Task:
     def shared(self, needs: Mapping[str, Any]) -> dict[str, Any]:
         """Options for one agent's environments, on the domain that is already built."""
         options = {name: value for name, value in self.options.items() if name in SHARED}
+        options |= self.threads
         options |= {"domain": self.setup.problem, "max_rounds": self.settings.max_rounds, **needs}
         is_blind = needs.get("candidates") == 0 and "proposals" not in needs
         if options.get("proposals") == "agent" and not is_blind:

@@ -24,6 +24,8 @@ USUAL = {
     "sqbc-64": (ORANGE, "--"),
     "tree-variance": (PINK, "-"),
     "tree-variance-64": (PINK, "--"),
+    "interleaved": (PINK, "-."),
+    "info-gain-64": (GREEN, "--"),
     "margin": (BROWN, "-"),
     "least-confidence": (BROWN, "--"),
     "query-by-committee": (BROWN, "-."),

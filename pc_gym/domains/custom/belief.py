@@ -89,7 +89,7 @@ class FactBelief(Belief):
         return copy.deepcopy(self.facts)
 
     def adopt(self, hypothesis: Any) -> bool:
-        self.contradicted = bool(self.domain.broken_facts(hypothesis, self.facts))
+        self.contradicted[0] = bool(self.domain.broken_facts(hypothesis, self.facts))
         return self._take(hypothesis)
 
     def name_query(self, query: Any) -> Any:

@@ -32,6 +32,7 @@ class FiniteClass(BaseDomain):
     query_size = hypothesis_size = 1
     smallest_epsilon = 1e-6
     has_exact_recovery = True
+    runs_in_threads = True
     habits = HABITS | {"adversarial": GLARING}
 
     def __init__(self, answers: Any, mu: Any) -> None:

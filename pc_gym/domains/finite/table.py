@@ -3,19 +3,10 @@
 import numpy as np
 
 from pc_gym import streams
-from pc_gym.jit import Part, f32, i64, kernel, loose_kernel
+from pc_gym.jit import Part, count_bits, f32, i64, kernel, loose_kernel
 from pc_gym.protocol import UNSAID, Array
 
 u64 = np.uint64
-
-
-@kernel
-def count_bits(word: np.uint64) -> int:
-    word -= (word >> u64(1)) & u64(0x5555555555555555)
-    word = (word & u64(0x3333333333333333)) + ((word >> u64(2)) & u64(0x3333333333333333))
-    word = (word + (word >> u64(4))) & u64(0x0F0F0F0F0F0F0F0F)
-    count: int = i64((word * u64(0x0101010101010101)) >> u64(56))
-    return count
 
 
 @kernel
@@ -50,10 +41,12 @@ class Table(Part):
         self.popularity = np.zeros((queries, components, answer_count), np.int32)
         self.tabulate()
 
-    def everyone(self) -> Array:
-        bits = np.full(self.planes.shape[2], ~u64(0))
+    @kernel
+    def fill(self, bits: Array) -> None:
+        """Put every hypothesis in a set."""
+        for w in range(len(bits)):
+            bits[w] = ~u64(0)
         bits[-1] >>= u64(-len(self.answers) % 64)
-        return bits
 
     @kernel
     def tabulate(self) -> None:

@@ -53,4 +53,4 @@ class RowTarget(Target):
         return closeness, shares.argmax(axis=1)
 
     def errors(self, belief: Survivors) -> tuple[float, float]:
-        return self.table.errors(belief.current, self.row)
+        return self.table.errors(belief.hypothesis, self.row)

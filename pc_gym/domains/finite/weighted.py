@@ -48,10 +48,15 @@ class RowPosterior(Part):
 class WeightedRows(TolerantBelief, Survivors):
     """Its survivors agree with the latest reply and as many earlier ones as they can."""
 
+    is_compilable = False
+
     def __init__(self, table: Table, settings: Settings, key: int, pool: None) -> None:
         super().__init__(table, settings, key, pool)
         self.posterior = RowPosterior(table, settings)
         self.begin_tolerating()
+
+    def restart(self, key: int) -> bool:
+        return False
 
     def record(self, query: int, shown: Array, revealed: Array) -> None:
         self.replies.append(Heard(query, shown, revealed))

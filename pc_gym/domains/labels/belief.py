@@ -150,7 +150,7 @@ class LabelBelief(Belief):
 
     def adopt(self, hypothesis: Any) -> bool:
         labels, (rows, stated) = read_labelling("hypothesis", hypothesis, self.pool), self._stated()
-        self.contradicted = bool((labels[rows] != stated).any())
+        self.contradicted[0] = bool((labels[rows] != stated).any())
         return self._take(labels)
 
     def name_query(self, query: Array) -> Rows:

@@ -12,13 +12,19 @@ from pc_gym.domains.interface import Settings
 from pc_gym.domains.taxonomy import tuning
 from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.constraints.consistent import Constraints
+from pc_gym.domains.taxonomy.features.costs import FeatureCosts, NoFeatures
+from pc_gym.domains.taxonomy.features.embedding import Embedding
 from pc_gym.domains.taxonomy.features.linkage import average_linkage
-from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Flat, Forest
+from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Forest
 from pc_gym.domains.taxonomy.posterior.committee import Committee
+from pc_gym.domains.taxonomy.posterior.hindsight import Hindsight, NoHindsight
+from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood
 from pc_gym.domains.taxonomy.posterior.prior import Prior
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.domains.taxonomy.view import ConsistentTrees
+from pc_gym.domains.tolerant import new_estimates
 from pc_gym.files.trees import as_tree
+from pc_gym.jit import fused
 from pc_gym.protocol import Array
 from pc_gym.trees.tree import Tree
 
@@ -27,60 +33,86 @@ class Items(NamedTuple):
     """An episode's pool: all that the learner is told of its target."""
 
     names: tuple[str, ...]  # sorted, so that their order tells nothing
-    points: Array  # [item, dimension] their features, with no dimensions if there are none
+    embedding: Embedding
 
 
 class TreeBelief(Belief):
     """A query is an array of items' numbers."""
+
+    tree: Forest  # the hypothesis
+    fingerprint: Array  # of that tree, when `has_changed` was last asked
+    constraints: Constraints
+    committee: Committee
+    feature_fitter: Sampler  # moves subtrees to where the features fit best
+    has_features: bool
+    by_query: bool
+    most_queries: int  # on which the error is estimated
+    stream: Array
+    latest_query: Array
+    latest_size: Array  # how much of that array is in use
+    new_replies: Array  # since the committee was last resampled
+
+    is_compilable = True
 
     def __init__(
         self, settings: Settings, key: int, pool: Items, start: Tree | None = None
     ) -> None:
         """The first hypothesis is `start`, or else what the features suggest, or else random."""
         super().__init__(settings)
-        self.key, self.names, self.points = key, pool.names, pool.points
-        self.query_size = settings.domain.query_size
-        self.constraints = Constraints(len(self.names), self.query_size, settings.corrections)
+        self.names, self.query_size = pool.names, settings.domain.query_size
+        items, points = len(pool.names), pool.embedding.points
+        self.has_features, self.by_query = bool(points.any()), settings.error == "query"
+        self.most_queries = settings.queries_for_mistakes(tuning.MISTAKES_AT_EPSILON)
+        self.constraints = Constraints(items, self.query_size, settings.corrections)
         self.stream = streams.stream(key, streams.REPAIRS)
-        self.latest_query = np.zeros(0, np.int16)
-        self.new_replies = 1  # since the committee was last resampled
+        self.latest_query = np.zeros(self.query_size, np.int16)
+        self.latest_size, self.new_replies = np.array([[0], [1]])
 
-        rng = streams.generator(key, streams.START)
-        self.start: Flat | None = None if start is None else (start.order, start.height)
-        if self.start is None and self.points.size:
-            self.start = average_linkage(self.points, rng)
-        self.tree = Forest(len(self.names), 1, self.query_size)
-        if self.start:
-            self.tree.set_tree(0, *self.start)
+        self.tree = Forest(items, 1, self.query_size)
+        if start:
+            self.tree.set_tree(0, start.order, start.height)
+        elif self.has_features:
+            self.tree.set_tree(0, *average_linkage(points, streams.generator(key, streams.START)))
         else:
-            self.tree.set_random_tree(0, rng)
-        self.fingerprint = self.tree.fingerprint(0)
+            self.tree.set_random_tree(0, streams.stream(key, streams.START))
+        self.fingerprint = np.array([self.tree.fingerprint(0)])
 
-    @cached_property
-    def committee(self) -> Committee:
-        """Made on first use, since a learner that only repairs needs none."""
-        return self.new_committee()
-
-    def new_committee(self) -> Committee:
-        return Committee(
-            self.settings,
-            self.key,
-            self.points,
-            self.start,
-            self.constraints,
-            self.tree,
-            self.votes,
+        features = FeatureCosts(pool.embedding) if points.size else NoFeatures()
+        triplets, corrections = (
+            self.constraints.triplets.rows,
+            self.constraints.feedback.corrections,
         )
+        allowed = AllowedSpots(triplets)
+        choices = ChoiceLikelihood(allowed.tree, corrections, new_estimates(settings, 1))
+        greedy = Prior(items, features, tuning.REFIT_WEIGHTS)
+        self.feature_fitter = Sampler(greedy, allowed, choices, triplets, self.stream, False)
 
-    @cached_property
-    def feature_fitter(self) -> Sampler:
-        """Moves subtrees to where the features fit best."""
-        prior = Prior(self.points, tuning.REFIT_FAN, tuning.REFIT_TRUST)
-        return Sampler(prior, AllowedSpots(self.constraints.triplets.rows), self.stream)
+        is_given = bool(start or self.has_features)
+        first = (
+            Forest.of(*self.tree.flat(0), self.query_size)
+            if is_given
+            else Forest(items, 0, self.query_size)
+        )
+        prior, stream = (
+            Prior(items, features, tuning.START_WEIGHTS),
+            streams.stream(key, streams.COMMITTEE),
+        )
+        parts = self.posterior_parts(prior, allowed, choices, stream)
+        self.committee = Committee(settings, self.tree, first, self.votes, *parts)
 
+    def posterior_parts(
+        self, prior: Prior, allowed: AllowedSpots, choices: ChoiceLikelihood, stream: Array
+    ) -> tuple[Sampler, Hindsight | NoHindsight, AllowedSpots]:
+        """How members move, how the habit is judged, and where the consensus may put a subtree."""
+        is_careful = self.settings.committee_size > tuning.QUICK_COMMITTEE
+        sampler = Sampler(prior, allowed, choices, allowed.triplets, stream, is_careful)
+        return sampler, Hindsight(choices, self.votes.habit, is_careful), allowed
+
+    @fused
     def draw_queries(self, seed: int, count: int) -> Array:
-        queries = np.empty((count, self.query_size), np.int16)
-        streams.draw_different(streams.stream(seed, 0), len(self.names), queries)
+        queries, stream = np.empty((count, len(self.latest_query)), np.int16), np.empty(1, np.int64)
+        stream[0] = streams.derive(seed, 0)
+        streams.draw_different(stream, self.tree.order.shape[1], queries)
         return queries
 
     def design_queries(self, seed: int, count: int) -> Array:
@@ -95,65 +127,93 @@ class TreeBelief(Belief):
     def items_to_ask(self) -> Array:
         return np.arange(len(self.names), dtype=np.int16)
 
+    @fused
     def answer(self, query: Array) -> Array:
-        shown = np.empty(self.settings.domain.components, np.int32)
+        shown = np.empty(len(self.tree.shape.triplets), np.int32)
         self.tree.answer(0, query, shown)
         return shown
 
+    @fused
     def calibrate(self, query: Array, shown: Array, revealed: Array) -> None:
-        super().calibrate(query, shown, revealed)
-        self.committee.calibration.learn(query, shown, revealed)
+        self.vote(query)
+        self.committee.calibration.learn(shown, revealed)
 
+    @fused
+    def is_full(self) -> bool:
+        return self.constraints.feedback.is_full()
+
+    def make_room(self) -> None:
+        self.constraints.make_room(None if self.contradicted[0] else self.tree)
+
+    @fused
     def record(self, query: Array, shown: Array, revealed: Array) -> None:
-        self.constraints.record(query, shown, revealed, None if self.contradicted else self.tree)
-        self.latest_query = query
-        self.new_replies += 1
+        self.constraints.feedback.record(query, shown, revealed)
+        self.focus_on(query)
+        self.new_replies[0] += 1
 
+    @fused
+    def focus_on(self, query: Array) -> None:
+        self.latest_size[0] = len(query)
+        for place in range(len(query)):
+            self.latest_query[place] = query[place]
+
+    @fused
+    def focus(self) -> Array:
+        """The items of the latest query, or none before the first."""
+        return self.latest_query[: self.latest_size[0]]
+
+    @fused
     def repair(self) -> bool:
-        self.constraints.keep_up(self.tree, self.stream)
-        if self.points.size:
-            self.feature_fitter.gibbs_sweep(self.tree, self.latest_query, tuning.REFIT_MOVES)
+        self.constraints.repair(self.tree, self.stream, 0.0)
+        if self.has_features:
+            self.feature_fitter.gibbs_sweep(self.tree, self.focus(), tuning.REFIT_MOVES)
         return self.has_changed()
 
+    @fused
     def central(self) -> bool:
-        committee = self.committee
-        self.constraints.keep_up(self.tree, committee.stream, committee.flatness)
+        self.constraints.repair(self.tree, self.committee.stream, self.committee.flatness())
         return self.follow_consensus()
 
+    @fused
     def follow_consensus(self) -> bool:
-        committee = self.committee
-        anywhere = self.latest_query[:0]
-        for focus in (self.latest_query, anywhere):
-            committee.consensus.improve(
-                self.tree, focus, tuning.CLIMB_CHANCE, tuning.CONSENSUS_MOVES
-            )
+        for focus in (self.focus(), self.latest_query[:0]):
+            self.committee.consensus.improve(self.tree, focus, tuning.CONSENSUS_MOVES)
         return self.has_changed()
 
+    @fused
     def has_changed(self) -> bool:
         """Whether the hypothesis differs from when this was last asked."""
-        before, self.fingerprint = self.fingerprint, self.tree.fingerprint(0)
-        return before != self.fingerprint
+        before, self.fingerprint[0] = self.fingerprint[0], self.tree.fingerprint(0)
+        return bool(before != self.fingerprint[0])
 
+    @fused
     def resample(self) -> None:
-        self.committee.resample(self.latest_query, self.new_replies)
-        self.new_replies = 0
+        """Repair the members, and then move them."""
+        committee = self.committee
+        committee.begin_if_new()
+        self.constraints.repair(committee.trees, committee.stream, committee.flatness())
+        committee.sweep(self.focus(), self.new_replies[0])
+        self.new_replies[0] = 0
 
+    @fused
     def vote(self, query: Array) -> None:
         model = self.votes.model
         self.committee.trees.answer_all(query, EVERY_PLACE, model.answers, model.glare)
 
+    @fused
     def estimate_error(self) -> float:
-        most_queries = self.settings.queries_for_mistakes(tuning.MISTAKES_AT_EPSILON)
-        error, component_error = self.committee.estimate.errors(most_queries)
-        return error if self.settings.error == "query" else component_error
+        error, component_error = self.committee.estimate.errors(self.most_queries)
+        likely = self.committee.calibration.honest(error)
+        return likely if self.by_query else component_error * likely / error if error else 0.0
 
+    @fused
     def encode_hypothesis(self) -> Array:
-        """Each item's leaf, then the heights. docs/environments.md has an example."""
-        both: Array = np.concatenate([self.tree.leaf[0], self.tree.flat(0)[1]])
-        return both / len(self.names)
+        return self.tree.encode(0)
 
+    @fused
     def encode_queries(self, queries: Array) -> Array:
-        return queries / (len(self.names) - 1)
+        encoded: Array = queries / (self.tree.order.shape[1] - 1)
+        return encoded
 
     @property
     def hypothesis(self) -> Tree:
@@ -170,7 +230,7 @@ class TreeBelief(Belief):
         tree = as_tree(hypothesis, self.names)
         self.tree.set_tree(0, tree.order, tree.height)
         self.constraints.forget(self.tree)
-        self.contradicted = not self.constraints.allows(self.tree)
+        self.contradicted[0] = not self.constraints.allows(self.tree)
         return self.has_changed()
 
     def name_query(self, query: Array) -> tuple[str, ...]:

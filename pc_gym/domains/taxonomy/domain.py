@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 DEFAULT_QUERY_SIZE = 6
 MAX_QUERY_SIZE = 10
 ROUNDS_AN_ITEM = 200
+BATCHED_ITEMS = 120
 WIDE_SEARCH = 64  # candidates from which a step is slow enough to afford a careful committee
 
 
@@ -46,6 +47,7 @@ class Taxonomies(BaseDomain):
     tuned_beta = 16.0
     answer_count = 4
     has_exact_recovery = True
+    runs_in_threads = True
     components_are_triplets = True
 
     def __init__(self, items: int, query_size: int, has_features: bool) -> None:
@@ -82,14 +84,19 @@ class Taxonomies(BaseDomain):
         trees = settings.committee_size + 3  # with the hypothesis, and the target twice
         tree = 2 * items * (2 + items.bit_length()) + 8 * pairs
         error_sample = 2 * sample_size(settings) * (self.query_size + pairs + self.components + 2)
-        feedback = 2 * items * items.bit_length() * (60 + 6 * self.query_size + self.components)
-        samplers = 60_000 + 1_200 * self.components + 600 * items
-        if self.has_features:  # two samplers, each with sums of features at every node
-            samplers = 2 * (samplers + 16 * items * DIMENSIONS)
+        feedback = 2 * items * items.bit_length() * (200 + 6 * self.query_size)
+        samplers = 130_000 + 400 * self.components + 1_800 * items
+        if self.has_features:  # sums and means of them at every node
+            samplers += 56 * items * DIMENSIONS
         if settings.tolerant:  # it keeps whole replies too, and remembers their likelihoods
             feedback = 4 * feedback + 8 * cache_slots(items)
             samplers *= 2
         return looped_bytes(settings) + trees * tree + error_sample + feedback + samplers
+
+    @property
+    def episodes_a_batch(self) -> int:
+        """Enough to keep a few threads busy, unless each is so long that it is worth saving."""
+        return max(super().episodes_a_batch, 4 if self.items <= BATCHED_ITEMS else 1)
 
     def facts(self) -> dict[str, Any]:
         return {"domain": self.name, "items": self.items, "query_size": self.query_size}

@@ -30,16 +30,17 @@ class Forest(Part):
     last: Array
     met: Array  # [pair, tree] where the pairs of the latest query meet
     hashes: Array  # working space
+    satisfied: Array  # for `Constraints`, which notes how much feedback the trees agree with
 
     def __init__(self, items: int, trees: int, query_size: int) -> None:
         self.shape = shape_of(query_size)
         self.order, self.leaf = np.zeros((2, trees, items), np.int16)
         self.maxima = np.zeros((trees, (items - 1).bit_length(), items), np.int16)
-        self.maxima[:, 0, -1] = items + 1  # above every clade, which ends each scan
         self.log2 = (np.frexp(np.arange(items))[1] - 1).astype(np.uint8)
         self.first, self.last = np.zeros((2, items), np.int32)
         self.met = np.zeros((len(self.shape.pairs), trees), np.int32)
         self.hashes = np.zeros(items + 1, np.int64)
+        self.satisfied = np.zeros(2, np.int64)
 
     @classmethod
     def of(cls, order: Array, heights: Array, query_size: int) -> "Forest":
@@ -55,13 +56,31 @@ class Forest(Part):
     def set_tree(self, t: int, order: Array, heights: Array) -> None:
         """Heights may be any small integers that grow towards the root."""
         self.order[t], self.maxima[t, 0, :-1] = order, heights
-        self.normalise(t, 0, len(order) - 1)
+        self.finish(t)
+
+    @kernel
+    def set_random_tree(self, t: int, stream: Array) -> None:
+        """Draw a binary tree from the Yule process, which splits a random leaf each time."""
+        streams.permute(stream, self.order[t])
+        streams.permute(stream, self.heights(t)[:-1])
+        self.finish(t)
+
+    @kernel
+    def copy_tree(self, t: int, source: "Forest") -> None:
+        """From the first tree of another forest."""
+        for leaf in range(self.order.shape[1]):
+            self.order[t, leaf], self.maxima[t, 0, leaf] = (
+                source.order[0, leaf],
+                source.maxima[0, 0, leaf],
+            )
         self.reindex(t)
 
-    def set_random_tree(self, t: int, rng: np.random.Generator) -> None:
-        """Draw a binary tree from the Yule process, which splits a random leaf each time."""
+    @kernel
+    def finish(self, t: int) -> None:
         items = self.order.shape[1]
-        self.set_tree(t, rng.permutation(items), rng.permutation(items - 1))
+        self.maxima[t, 0, -1] = items + 1  # above every clade, which ends each scan
+        self.normalise(t, 0, items - 1)
+        self.reindex(t)
 
     def tree(self, t: int, names: tuple[str, ...]) -> Tree:
         order, heights = self.flat(t)
@@ -111,6 +130,15 @@ class Forest(Part):
         for i in range(items - 1):
             total += streams.scramble(up_to[self.last[i] + 1] - up_to[self.first[i]])
         return total
+
+    @kernel
+    def encode(self, t: int) -> Array:
+        """Each item's leaf, then the heights. docs/environments.md has an example."""
+        items = self.order.shape[1]
+        encoded = np.empty(2 * items - 1)
+        for i in range(len(encoded)):
+            encoded[i] = (self.leaf[t, i] if i < items else self.maxima[t, 0, i - items]) / items
+        return encoded
 
     @kernel
     def meet(self, t: int, a: int, b: int) -> int:

@@ -4,21 +4,26 @@ Leaves are numbered like the items. A *spot* is a pair (node, joins): a subtree 
 becomes a further child of the node if `joins`, and otherwise its sibling under a new node.
 """
 
+import math
+
 import numpy as np
 
 from pc_gym import streams
 from pc_gym.domains.taxonomy.forest import Forest
-from pc_gym.jit import Part, i64, index, kernel
+from pc_gym.domains.taxonomy.tuning import CLIMBING_SHARE, SHALLOW_ITEMS, STEPS_A_DOUBLING
+from pc_gym.jit import Part, i64, index, kernel, quick_exp
 from pc_gym.protocol import Array
 
 NO_NODE = -1
 
 Spot = tuple[int, bool]
+BESIDE, JOINING = 0, 1  # the columns of a table of the spots at each node
 
 
 class LinkedTree(Part):
     items: int
     above_root: int  # an extra node, so that the root has a parent too
+    log_most_steps: float  # the mean length of a climb is at most its exponential
     parent: Array
     child: Array  # the first
     sibling: Array  # the next
@@ -27,16 +32,22 @@ class LinkedTree(Part):
     unused: Array  # the first such node; the others are linked through `sibling`
     postorder: Array  # after `load`: every node, children before parents
 
-    moves: Array  # counts prunings, so that marks from earlier ones need no clearing
-    pruned_leaves: Array
-    pruned_in: Array  # [item] the latest move in which it was pruned
+    moves: Array  # counts markings, so that earlier marks need no clearing
+    marked: Array  # the leaves of the subtree that was last marked or pruned
+    marked_in: Array  # [item] the latest move in which it was among those
 
     def __init__(self, items: int) -> None:
         self.items, self.above_root = items, 2 * items - 1
+        self.log_most_steps = 0.0
         self.parent, self.size = np.zeros((2, 2 * items), index)
         self.child, self.sibling, self.degree, self.postorder = np.zeros((4, 2 * items), np.int32)
         self.unused, self.moves = np.zeros((2, 1), np.int64)
-        self.pruned_leaves, self.pruned_in = np.zeros(items, np.int32), np.zeros(items, np.int64)
+        self.marked, self.marked_in = np.zeros(items, np.int32), np.zeros(items, np.int64)
+
+    def climb_far(self) -> None:
+        """Pick large subtrees more often. Features hold a wrong top in place until it is moved."""
+        steps = STEPS_A_DOUBLING * math.log2(self.items / SHALLOW_ITEMS)
+        self.log_most_steps = math.log(max(steps, 1))
 
     @kernel
     def root(self) -> int:
@@ -114,19 +125,28 @@ class LinkedTree(Part):
         forest.reindex(t)
 
     @kernel
-    def pick(self, focus: Array, climb: float, stream: Array) -> int:
+    def pick(self, focus: Array, stream: Array) -> int:
         """A subtree to move, or NO_NODE if the pick is void.
 
-        With no `focus` it is any. Otherwise it is an item there, or with chance `climb` at each
-        step an ancestor. Neither chance changes when the subtree moves, as Gibbs sampling needs.
+        It is an item of `focus` or an ancestor. With no focus it is often an ancestor of any item,
+        since large subtrees matter most. No chance changes when the subtree moves, as Gibbs
+        sampling needs.
         """
         if len(focus):
-            node = i64(focus[streams.below(stream, len(focus))])
-            while node != self.above_root and streams.uniform(stream) < climb:
-                node = i64(self.parent[node])
+            node = self.climb(i64(focus[streams.below(stream, len(focus))]), stream)
+        elif streams.uniform(stream) < CLIMBING_SHARE:
+            node = self.climb(streams.below(stream, self.items), stream)
         else:
             node = i64(streams.below(stream, self.above_root))
         return node if 0 < self.size[node] < self.items else NO_NODE
+
+    @kernel
+    def climb(self, node: int, stream: Array) -> int:
+        """Go up a random number of steps, whose mean is itself drawn at random."""
+        mean = 1 / quick_exp(-self.log_most_steps * streams.uniform(stream))
+        while node != self.above_root and streams.uniform(stream) * (1 + mean) < mean:
+            node = i64(self.parent[node])
+        return node
 
     @kernel
     def resize(self, node: int, change: int) -> None:
@@ -137,12 +157,8 @@ class LinkedTree(Part):
 
     @kernel
     def prune(self, subtree: int) -> Spot:
-        """Take a subtree out. Returns the spot where it was."""
-        self.moves[0] += 1
-        leaves = self.leaves_of_pruned(subtree)
-        self.list_leaves(subtree, leaves, leaves[:0])
-        for item in leaves:
-            self.pruned_in[item] = self.moves[0]
+        """Take a subtree out, and mark its leaves. Returns the spot where it was."""
+        self.mark_leaves(subtree)
         parent = i64(self.parent[subtree])
         self.detach(subtree)
         self.resize(parent, -i64(self.size[subtree]))
@@ -155,13 +171,22 @@ class LinkedTree(Part):
         return only, False
 
     @kernel
-    def leaves_of_pruned(self, subtree: int) -> Array:
-        leaves: Array = self.pruned_leaves[: self.size[subtree]]
+    def mark_leaves(self, subtree: int) -> Array:
+        self.moves[0] += 1
+        leaves = self.marked_leaves(subtree)
+        self.list_leaves(subtree, leaves, leaves[:0])
+        for item in leaves:
+            self.marked_in[item] = self.moves[0]
         return leaves
 
     @kernel
-    def is_pruned(self, item: int) -> bool:
-        return bool(self.pruned_in[item] == self.moves[0])
+    def marked_leaves(self, subtree: int) -> Array:
+        leaves: Array = self.marked[: self.size[subtree]]
+        return leaves
+
+    @kernel
+    def is_marked(self, item: int) -> bool:
+        return bool(self.marked_in[index(item)] == self.moves[0])
 
     @kernel
     def graft(self, subtree: int, node: int, joins: bool) -> None:
@@ -191,10 +216,19 @@ class LinkedTree(Part):
         return node == other
 
     @kernel
-    def fork(self, a: int, b: int) -> tuple[int, int]:
-        """The ancestors of two leaves that are siblings."""
+    def child_towards(self, node: int, item: int) -> int:
+        """The child of a node that has an item under it, or NO_NODE."""
+        while self.size[self.parent[item]] < self.size[node]:
+            item = i64(self.parent[item])
+        return item if self.parent[item] == node else NO_NODE
+
+    @kernel
+    def fork(self, a: int, b: int, largest: int) -> tuple[int, int]:
+        """The ancestors of two leaves that are siblings. It gives up at a node beyond `largest`."""
         a, b = index(a), index(b)
-        while self.parent[a] != self.parent[b]:
-            lower = self.size[self.parent[a]] <= self.size[self.parent[b]]
-            a, b = (self.parent[a] if lower else a), (b if lower else self.parent[b])
-        return a, b
+        while True:
+            above_a, above_b = self.parent[a], self.parent[b]
+            if (above_a == above_b) | (max(self.size[above_a], self.size[above_b]) > largest):
+                return a, b
+            lower = self.size[above_a] <= self.size[above_b]
+            a, b = (above_a if lower else a), (b if lower else above_b)

@@ -15,7 +15,7 @@ from pc_gym.domains.sampled_error import Errors, refine, sample_size
 from pc_gym.domains.taxonomy.belief import Items, TreeBelief
 from pc_gym.domains.taxonomy.errors.agreement import exact_errors
 from pc_gym.domains.taxonomy.errors.sample import ErrorSample
-from pc_gym.domains.taxonomy.features.embedding import embed
+from pc_gym.domains.taxonomy.features.embedding import Embedding, embed
 from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Forest
 from pc_gym.files.features import Features
 from pc_gym.files.trees import as_tree
@@ -45,7 +45,7 @@ class TreeSource(LoopedSource):
         digits = len(str(self.most_items - 1))
         self.numbered = tuple(f"item{i:0{digits}}" for i in range(self.most_items))
         self.features = None if features is None else Features(features)
-        self._points: dict[tuple[str, ...], Array] = {}
+        self._points: dict[tuple[str, ...], Embedding] = {}
         if not self.function:  # a mismatch with the features is reported at once
             for names in [known.items for known in self.trees] or [self.numbered]:
                 self.pool(names)
@@ -63,7 +63,7 @@ class TreeSource(LoopedSource):
             if self.function:  # which may never repeat its items
                 self._points.clear()
             columns = self.features.columns(names) if self.features else []
-            self._points[names] = embed(columns, len(names))
+            self._points[names] = embed(columns, len(names), self.features is not None)
         return Items(names, self._points[names])
 
     def draw(self, settings: Settings, key: int, pinned: Tree | None) -> "TreeTarget":
@@ -96,7 +96,7 @@ class TreeTarget(Target):
         self.items, domain = len(pool.names), settings.domain
         self.tree = Forest(self.items, 1, domain.query_size)
         if given is None:
-            self.tree.set_random_tree(0, streams.generator(key, streams.TARGET))
+            self.tree.set_random_tree(0, streams.stream(key, streams.TARGET))
         else:
             self.tree.set_tree(0, given.order, given.height)
         self.fingerprint = self.tree.fingerprint(0)
@@ -128,7 +128,7 @@ class TreeTarget(Target):
         return 1 / np.maximum(np.ptp(met, axis=1), 1), np.where(apart, edges, np.inf).argmin(axis=1)
 
     def errors(self, belief: TreeBelief) -> Errors:
-        if belief.fingerprint == self.fingerprint:
+        if belief.fingerprint[0] == self.fingerprint:
             return 0.0, 0.0
         return exact_errors(belief.tree, self.tree) or self._sampled_errors(belief.tree)
 

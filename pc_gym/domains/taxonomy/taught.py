@@ -15,7 +15,7 @@ from pc_gym.domains.taxonomy.domain import DEFAULT_QUERY_SIZE, Taxonomies
 from pc_gym.domains.taxonomy.errors.sample import ErrorSample
 from pc_gym.domains.taxonomy.features.embedding import embed
 from pc_gym.domains.taxonomy.forest import Forest
-from pc_gym.domains.taxonomy.posterior.committee import Committee
+from pc_gym.domains.taxonomy.posterior.prior import SHAPE_TERMS, WIDTH
 from pc_gym.files.columns import Column
 from pc_gym.files.features import Features
 from pc_gym.protocol import UNSAID, Array
@@ -38,7 +38,7 @@ class TaughtTaxonomy(Taxonomies):
         if draft:
             columns = _as_columns(draft, names) or columns
         super().__init__(len(names), min(DEFAULT_QUERY_SIZE, len(names)), bool(columns))
-        self.pool = Items(names, embed(columns, len(names)))
+        self.pool = Items(names, embed(columns, len(names), bool(columns)))
         self.draft, self.start = draft, saved or draft
 
     def beliefs(self, settings: Settings, episodes: int) -> LoopedBeliefs:
@@ -65,6 +65,8 @@ def _widen(tree: Tree, items: Sequence[str]) -> Tree:
 
 
 class TaughtBelief(TreeBelief):
+    is_compilable = False
+
     def __init__(
         self, draft: Tree | None, start: Tree | None, settings: Settings, key: int, pool: Items
     ) -> None:
@@ -75,23 +77,28 @@ class TaughtBelief(TreeBelief):
         undrafted = [item for item, name in enumerate(self.names) if name not in drafted]
         self.undrafted = np.array(undrafted, np.int16)
         self.skips, self.resting = np.zeros((2, len(self.names)), np.int64)
+        self._adjust_committee()
 
-    def new_committee(self) -> Committee:
-        committee = super().new_committee()
+    def _adjust_committee(self) -> None:
+        committee, calibration = self.committee, self.committee.calibration
         if tree := self.start_tree:
             # Members that were all copies of one tree would claim a certainty they do not have.
             each, most = tuning.START_MOVES
-            committee.burn_in_left = committee.burn_in_a_round = min(each * len(tree), most)
+            committee.burn_in_left[0] = committee.burn_in_a_round = min(each * len(tree), most)
             binary_share, (scale, least, greatest) = (
                 len(tree.groups()) / (len(tree) - 1),
                 tuning.FAN_OF_A_START,
             )
-            committee.prior.log_fan[0] = np.log(
+            calibration.fit.fitted[WIDTH] = -np.log(
                 np.clip(scale * (1 / binary_share - 1), least, greatest)
             )
         if self.draft:
-            committee.prior.log_trust[0] = np.log(tuning.MOST_TRUST)
-        return committee
+            trust = calibration.fit.fitted[SHAPE_TERMS:]  # empty if the draft has no groups
+            trust[:], calibration.doubt[0] = (
+                tuning.TRUST_IN_A_DRAFT[: len(trust)],
+                tuning.DOUBT_OF_A_DRAFT,
+            )
+        calibration.set_weights()
 
     def allows(self, replies: Sequence[Told]) -> bool:
         constraints = Constraints(len(self.names), self.query_size)
@@ -102,14 +109,14 @@ class TaughtBelief(TreeBelief):
     def relearn(self, replies: Sequence[Told], withdrawn: Told | None) -> bool:
         self.constraints.clear()
         self._fill(self.constraints, replies)
-        self.committee_is_current, self.new_replies = False, tuning.MOST_REPLIES_A_SWEEP
+        self.committee_is_current[0], self.new_replies[0] = False, tuning.MOST_REPLIES_A_SWEEP
         # The tree may owe its shape to a withdrawn reply, even if it agrees with the others.
-        self.contradicted = not self.constraints.allows(self.tree)
+        self.contradicted[0] = not self.constraints.allows(self.tree)
         if withdrawn:
-            self.latest_query = self._numbers_of(withdrawn.query)
-            self.contradicted |= bool((withdrawn.revealed != UNSAID).any())
+            self.focus_on(self._numbers_of(withdrawn.query))
+            self.contradicted[0] |= bool((withdrawn.revealed != UNSAID).any())
         changed = False
-        if self.contradicted:
+        if self.contradicted[0]:
             self.refresh_committee()
             changed = self.central()
         self.adopt(self.hypothesis)  # with its leaves in the order that a saved tree has
@@ -121,11 +128,11 @@ class TaughtBelief(TreeBelief):
     def _fill(self, constraints: Constraints, replies: Sequence[Told]) -> None:
         for names, shown, revealed in replies:
             query = self._numbers_of(names)
+            constraints.make_room(None)
             if len(query) == self.query_size:
-                constraints.record(query, shown, revealed, None)
+                constraints.feedback.record(query, shown, revealed)
                 continue
             # It was asked when there were too few items for a whole query.
-            constraints.feedback.grow()
             for triplet, answer in zip(
                 combinations(query.tolist(), 3), revealed.tolist(), strict=True
             ):
@@ -145,7 +152,7 @@ class TaughtBelief(TreeBelief):
         starts = [(self.draft.order, self.draft.height), self.tree.flat(0)]
         tries = [Forest.of(*starts[i % 2], self.query_size) for i in range(tuning.DRAFT_REPAIRS)]
         for tree in tries:
-            self.constraints.repair(tree, self.stream)
+            self.constraints.repair(tree, self.stream, 0.0)
         best = min(tries, key=lambda tree: self._against_draft.errors(tree)[1])
         self.tree.set_tree(0, *best.flat(0))
         return self.has_changed()
@@ -154,10 +161,10 @@ class TaughtBelief(TreeBelief):
         """The committee may place only the items of which a draft says nothing."""
         if not self.draft:
             return super().central()
-        changed = self.contradicted and self.repair()
+        changed = bool(self.contradicted[0]) and self.repair()
         each, most = tuning.PLACING_MOVES
         moves = min(each * len(self.undrafted), most)
-        self.committee.consensus.improve(self.tree, self.undrafted, 0.0, moves)
+        self.committee.consensus.place(self.tree, self.undrafted, moves)
         return self.has_changed() or changed
 
     def skip(self, query: Array) -> None:

@@ -8,29 +8,36 @@ from pc_gym.domains.taxonomy.belief import Items, TreeBelief
 from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.constraints.disputed import DisputedTriplets
 from pc_gym.domains.taxonomy.constraints.rows import ItemRows
-from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Forest
-from pc_gym.domains.taxonomy.posterior.committee import Committee
-from pc_gym.domains.taxonomy.posterior.consensus import Consensus
+from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.posterior.hindsight import NoHindsight
+from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood, FlatLikelihood
+from pc_gym.domains.taxonomy.posterior.prior import Prior
 from pc_gym.domains.taxonomy.posterior.reply_costs import ReplyCosts
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
+from pc_gym.domains.taxonomy.query_words import add_reply, reply_rows
 from pc_gym.domains.taxonomy.view import ConsistentTrees
 from pc_gym.domains.tolerant import Heard, TolerantBelief, new_estimates
 from pc_gym.experts.estimate import PRIOR_SLIPS, SLIPS, ExpertEstimates, Rates
 from pc_gym.experts.reply_model import ReplyModel
-from pc_gym.jit import kernel
+from pc_gym.jit import kernel, long_kernel
 from pc_gym.protocol import Array
 
 
 class TolerantTrees(TolerantBelief, TreeBelief):
     """Its `constraints` are the replies that a repair keeps. The committee weighs them all."""
 
+    is_compilable = False
+
     def __init__(self, settings: Settings, key: int, pool: Items) -> None:
+        items, query_size = len(pool.names), settings.domain.query_size
+        self.rows, self.disputed = (
+            reply_rows(items, query_size),
+            DisputedTriplets(items, query_size),
+        )
+        self.estimates = new_estimates(settings, settings.committee_size)
+        self.costs = ReplyCosts(self.rows, self.estimates)
         super().__init__(settings, key, pool)
         self.begin_tolerating()
-        items, components = len(self.names), settings.domain.components
-        self.rows = ItemRows(items, self.query_size, 2 * components)
-        self.disputed = DisputedTriplets(items, self.query_size)
-        self.estimates = new_estimates(settings, settings.committee_size)
 
         self.witness = Forest.of(*self.tree.flat(0), self.query_size)  # agrees with `kept`
         self.kept = np.zeros(0, bool)
@@ -38,22 +45,22 @@ class TolerantTrees(TolerantBelief, TreeBelief):
         self.kept_at = self.resampled_at = self.counted_at = 0
         self.latest_estimate = 1.0
 
-    def new_committee(self) -> Committee:
-        committee = super().new_committee()
-        anywhere = AllowedSpots(ItemRows(len(self.names), 3, 1))
-        committee.consensus = Consensus(anywhere, committee.trees, committee.stream)
-        self.costs = ReplyCosts(self.rows, self.tree.shape, self.estimates)
-        committee.sampler = Sampler(committee.prior, self.costs, committee.stream)
-        committee.moves_a_reply = round(tuning.TOLERANT_MOVES * committee.moves_a_reply)
-        committee.burn_in_a_round = 2 * committee.moves_a_reply
-        return committee
+    def posterior_parts(
+        self, prior: Prior, allowed: AllowedSpots, choices: ChoiceLikelihood, stream: Array
+    ) -> tuple[Sampler, NoHindsight, AllowedSpots]:
+        sampler = Sampler(prior, self.costs, FlatLikelihood(), self.disputed.triplets.rows, stream)
+        return sampler, NoHindsight(), AllowedSpots(ItemRows(len(self.names), 3, 1))
+
+    def is_full(self) -> bool:
+        return False
 
     def record(self, query: Array, shown: Array, revealed: Array) -> None:
         self.replies.append(Heard(query, shown, revealed))
-        self.rows.append(query, np.concatenate([shown, revealed]))
+        self.rows.reserve(1)
+        add_reply(self.rows.handle, query, shown, revealed)
         self.disputed.record(query, shown, revealed)
-        self.latest_query = query
-        self.new_replies += 1
+        self.focus_on(query)
+        self.new_replies[0] += 1
 
     def update_constraints(self, witness: Forest) -> None:
         """Keep the latest reply and as many earlier ones as can be, newest first.
@@ -68,7 +75,7 @@ class TolerantTrees(TolerantBelief, TreeBelief):
             self.kept_at = len(self.replies)
 
     def repair(self) -> bool:
-        if self.tree in self.constraints.satisfied:  # spares repairing two trees alike
+        if self.constraints.has_repaired(self.tree):  # spares repairing two trees alike
             self.update_constraints(self.tree)
             self.witness.set_tree(0, *self.tree.flat(0))
         else:
@@ -90,14 +97,15 @@ class TolerantTrees(TolerantBelief, TreeBelief):
     def resample(self) -> None:
         """Moves are slow to reach a surprising reply, so members are first repaired to it."""
         committee = self.committee
+        committee.begin_if_new()
         for reply in range(self.resampled_at, len(self.replies)):
             chance = self.chance_it_is_true(self.replies[reply])
             self.disputed.offer(
-                committee.trees.handle, reply, chance, committee.stream, committee.flatness
+                committee.trees.handle, reply, chance, committee.stream, committee.flatness()
             )
         self.costs.prepare(self.rates)
-        committee.sweep(self.latest_query, self.new_replies)
-        self.new_replies, self.resampled_at = 0, len(self.replies)
+        committee.sweep(self.focus(), self.new_replies[0])
+        self.new_replies[0], self.resampled_at = 0, len(self.replies)
         if len(self.replies) - self.counted_at > len(self.replies) // tuning.REPLIES_A_RECOUNT:
             self.count_errors()
 
@@ -116,20 +124,13 @@ class TolerantTrees(TolerantBelief, TreeBelief):
 
     def count_errors(self) -> None:
         """Estimate the expert's rates and habit under each member."""
-        model, buffer = self.votes.model, self.costs.reply
-        _count(
-            self.estimates.handle,
-            self.committee.trees.handle,
-            model.handle,
-            self.rows.handle,
-            buffer,
-        )
+        _count(self.estimates.handle, self.committee.trees.handle, self.costs.handle)
         self.set_rates(self.estimates.mean_rates(0, self.votes.weights))
         self.counted_at = len(self.replies)
         # A reply that seems a slip may instead be true, and have been overruled by the features.
         slips = self.estimates.counts[:, SLIPS].mean() - PRIOR_SLIPS
         allowance = max(tuning.SLIP_ALLOWANCE, tuning.SLIP_ALLOWANCE_AN_ITEM * len(self.names))
-        self.committee.prior.distrust[0] = max(slips, 0) / allowance
+        self.committee.calibration.distrust[0] = max(slips, 0) / allowance
 
 
 @kernel
@@ -147,16 +148,10 @@ def _mean_causes(
     return if_true, if_mistaken
 
 
-@kernel
-def _count(
-    estimates: ExpertEstimates, trees: Forest, members: ReplyModel, replies: ItemRows, reply: Array
-) -> None:
-    shown, revealed = reply[0], reply[1]
+@long_kernel
+def _count(estimates: ExpertEstimates, trees: Forest, costs: ReplyCosts) -> None:
     for m in range(len(trees.order)):
         estimates.forget(m)
-    for row in range(replies.count[0]):
-        trees.answer_all(replies.items[row], EVERY_PLACE, members.answers, members.glare)
-        for j in range(len(shown)):
-            shown[j], revealed[j] = replies.answers[row, j], replies.answers[row, len(shown) + j]
-        for m in range(len(trees.order)):
-            estimates.update(m, members.fit(m, shown, revealed))
+        costs.tree.load(trees, m)
+        for row in range(costs.replies.count[0]):
+            estimates.update(m, costs.fit(row))

@@ -10,29 +10,82 @@ MOVES_A_MEMBER = 2 / 3  # a larger committee makes this many moves times its siz
 MOST_MOVES = 128  # up to this many, beyond which time grows and rounds do not fall
 MOST_REPLIES_A_SWEEP = 4  # after several unseen replies, make up the moves of at most this many
 FOCUS_SHARE = 0.65  # of moves near the latest query; more settles it sooner and neglects the rest
-CLIMB_CHANCE = 0.5  # that such a move takes the next larger clade; more moves larger subtrees
+CLIMBING_SHARE = 0.7  # of the others that climb from an item; more moves the top of the tree more
+STEPS_A_DOUBLING = 2.0  # a climb's mean may be this many steps for each doubling of the items
+SHALLOW_ITEMS = 22  # beyond this many; more steps settle the top sooner, and the leaves later
 WORK_A_MOVE = 1000  # nodes visited; more lets a large tree with little feedback wait longer
-NEGLIGIBLE_COST = 16  # nats above the best spot at which one is ignored; less saves exponentials
 MOST_CORRECTIONS = 32  # that one move is weighed against; more is slower and more exact
+EDGE_SHARE = 0.5  # tries to collapse or split, for each move; more suits flat trees, and is slower
+TIED_LEAVES = 30  # such a try is rarer beyond this many leaves; more is slower on large trees
+JUDGES = 12  # members that judge the expert's habit; more is steadier and slower
+CORRECTIONS_JUDGED = 48  # the latest; fewer follows a changing expert sooner, and wavers more
+JUDGING_STRAY = 0.1  # the share of them allowed to ignore a habit; more is slower to decide
+JUDGING_INTERVAL = 3  # rounds; fewer knows the habit sooner, and is slower
+QUICK_JUDGING_INTERVAL = 8
 BURN_IN_MOVES = 8  # for each item, when members start as copies; fewer leaves them overconfident
 
-# The prior. prior.py gives its formula.
-BALANCE = 0.8  # 1 is the Yule process; less expects lopsided trees, as real ones are
-START_FAN = 0.05  # the odds of an unresolved node before any reply; more suits flatter trees
-LOG_FAN_RANGE = (-7.0, 6.0)  # wider fits binary or flat trees better, and recovers more slowly
-START_TRUST = 4.0  # in features before any reply; more gains on good ones and loses on bad ones
-LEAST_LOG_TRUST = -4.0  # less ignores bad features more fully, and recovers more slowly
-MOST_TRUST = 20.0  # with more, the members all freeze into one tree
-TRUST_SETTLING = 4  # replies over which the steps in trust begin to shrink; more wavers longer
-LEAST_TRUST_GAIN = 0.1  # the smallest that those steps get; more keeps adapting, and wavers
+# The prior's weights, which prior.py explains: balance, width, crowding, binary, size and depth,
+# and then the trust in the clock, in branches and in neighbourhoods.
+START_WEIGHTS = (
+    0.8,
+    4.0,
+    -1.0,
+    0.0,
+    0.0,
+    0.0,
+    0.7,
+    3.5,
+    0.7,
+)  # more trust suits good features only
+# For each, a spread, of which more adapts sooner and wavers, and the least and most it may be.
+WEIGHT_RANGES = (
+    (0.3, 0.0, 3.0),
+    (3.0, -12.0, 7.0),
+    (1.0, -2.0, 4.0),
+    (1.0, -4.0, 6.0),
+    (0.5, -2.0, 6.0),
+    (0.1, 0.0, 2.0),
+    (1.5, 0.0, 20.0),
+    (2.0, 0.0, 20.0),
+    (1.5, 0.0, 20.0),
+)
+LEARNING_GAIN = 2.0  # times Newton's step, which is short because a reply tells little
+CURVATURE_MEMORY = 0.98  # the share that is kept each round; less keeps adapting, and wavers
+TRIALS_A_MEMBER = 0.25  # pruned subtrees from which the weights learn; more is steadier and slower
+QUICK_TRIALS = 3
+
+# Calibration by the committee's forecasts. calibration.py explains each number.
+SETTLING = 3  # replies over which the steps begin to shrink; more wavers longer
+START_BOOST = 3.5  # more gains on good features, and loses on bad ones
+BOOST_GAIN = 0.7  # more drops bad features sooner, and doubts good ones more
+NEGLIGIBLE_TRUST = 0.7  # a term with less is left out; more is faster, and ignores weak features
+MOST_BOOST = 8.0  # with more, the members freeze into one tree
+REPLIES_TO_FIT = 30  # before this many the fit may still be too high, so the boost may be below 1
+MOST_FORESIGHT = 2.5  # that one reply counts for; more follows luck
+START_HAZARD = 1.2  # more is honest of poor features sooner, and of good ones later
+HAZARD_GAIN = 0.5  # more follows the replies sooner, and wavers
+HAZARD_RANGE = (0.3, 4.0)
+START_DOUBT = 0.5
+FORESEEN = 0.3  # the foresight above which a reply speaks for the features
+DOUBT_KEPT = (0.8, 0.3)  # after a reply that was not foreseen, and after one that was
+
+# Features.
+SHORTEST_BRANCH = 0.05  # added to each branch; more heeds only the long ones
+REACH = 6  # ancestors whose other branches count in a mean; each counts half as much as the last
+COLUMN_POWER = 0.6  # more heeds the columns that fit the trees more, and may lock in early mistakes
+COLUMN_GAIN = 0.1  # more learns those weights sooner, and wavers
+MOST_COLUMN_WEIGHT = 4.0
+LANDMARKS = 512  # items from which neighbourhoods are measured; more is finer and slower
+NEIGHBOUR_SHARE = 0.025  # of the items in a neighbourhood,
+FEWEST_NEIGHBOURS = 7  # or this many; more makes neighbourhoods like plain distances
+NARROWEST = 0.02  # added to a neighbourhood's width, so that twins have neighbours
 NEAREST = 0.01  # added to each distance, whose mean is 1, so that twins are not infinitely close
 
 # The hypothesis.
 CONSENSUS_MOVES = 24  # near the latest query, and again anywhere; more follows the votes sooner
 MEMBERS_A_SAMPLE = 4  # members that vote on the same random leaves; more is faster and noisier
 REFIT_MOVES = 48  # towards the features after a repair; more follows them further, more slowly
-REFIT_FAN = 1e-6  # these make those moves all but greedy, and keep the tree binary
-REFIT_TRUST = 100.0
+REFIT_WEIGHTS = (0.8, 14.0, -1.0, 0.0, 0.0, 0.0, 100.0, 0.0, 0.0)  # make those moves all but greedy
 SPLITS_BEFORE_A_LEAP = 8  # fewer is faster on deep trees, and changes more of the old tree
 MISTAKES_TO_ESTIMATE = 16  # the estimated error is sampled until this many queries are wrong,
 MISTAKES_AT_EPSILON = 25  # or until an error of ε would have shown this many; more is steadier
@@ -40,10 +93,12 @@ MISTAKES_AT_EPSILON = 25  # or until an error of ε would have shown this many; 
 # Designed queries.
 SWAPS_A_MEMBER = 25  # tried in each search, times the committee's size; more is slower and better
 NEARBY_SHARE = 0.5  # of swaps that bring in a neighbour; more finds fine mistakes, less coarse ones
-GRAIN = 0.1  # clades under GRAIN·n·√ε items hardly count; more heeds the error, less information
+GRAIN = 0.15  # clades under GRAIN·n·√ε items hardly count; more heeds the error, less information
 
 # Teaching from a draft or a saved tree.
 DRAFT_GROUPS = 1000  # the largest ones, which act as features; more is slower to start
+TRUST_IN_A_DRAFT = (6.0, 0.0, 0.0)  # as features; less questions more of it
+DOUBT_OF_A_DRAFT = 0.9  # less shows a good draft as settled sooner, and a bad one too
 DRAFT_REPAIRS = 8  # to choose among; more stays nearer the draft, and is slower
 START_MOVES = (
     6,

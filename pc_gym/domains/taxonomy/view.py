@@ -46,7 +46,7 @@ class ConsistentTrees:
     def repair(self, tree: Any, rng: np.random.Generator) -> Tree:
         """A consistent tree near the one given."""
         forest = self._forest(tree)
-        self._constraints.repair(forest, rng.integers(2**62, size=1))
+        self._constraints.repair(forest, rng.integers(2**62, size=1), 0.0)
         return forest.tree(0, self._names)
 
     def sample(self, rng: np.random.Generator) -> Tree:

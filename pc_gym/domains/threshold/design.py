@@ -28,9 +28,11 @@ def position(j: int, components: int, left: float, right: float, evenness: float
     At evenness 1 they cut the interval in equal steps, which suits other experts.
     """
     on_the_left = components // 2
-    if j < on_the_left:
+    if right == NO_ROOM:
+        around_v = left * (j + 1) / components
+    elif j < on_the_left:
         around_v = left * (j + 1) / on_the_left
     else:
         share_to_go = (components - j) / (components - on_the_left)
-        around_v = left * share_to_go if right == NO_ROOM else 1 - (1 - right) * share_to_go
+        around_v = 1 - (1 - right) * share_to_go
     return (1 - evenness) * around_v + evenness * (j + 1) / (components + 1)

@@ -11,6 +11,7 @@ from pc_gym.domains.interface import BaseDomain, Problem, Settings
 from pc_gym.domains.threshold import measures, pictures
 from pc_gym.domains.threshold.details import ThresholdDetails
 from pc_gym.domains.threshold.general import SegmentScored
+from pc_gym.domains.threshold.habits import HabitLearner
 from pc_gym.domains.threshold.intervals import Intervals
 from pc_gym.domains.threshold.targets import EXPERTS, ThresholdSource
 from pc_gym.domains.threshold.tolerant import TolerantThresholds, tolerant_bytes
@@ -71,7 +72,13 @@ class Thresholds(BaseDomain):
             mu = measures.Listed(*self.support(settings.epsilon), episodes)
         if settings.tolerant:
             return TolerantThresholds(settings, mu, episodes)
-        return (SegmentScored if settings.corrections > 1 else Intervals)(settings, mu, episodes)
+        if settings.corrections > 1:
+            return SegmentScored(settings, mu, episodes)
+        # Random queries seldom have two points that the learner is unsure of, so the habit tells
+        # little there, and their steps stay fast.
+        return (HabitLearner if settings.proposals == "designed" else Intervals)(
+            settings, mu, episodes
+        )
 
     def details(self, settings: Settings, beliefs: Intervals) -> ThresholdDetails:
         return ThresholdDetails(settings, beliefs)

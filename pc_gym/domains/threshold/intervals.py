@@ -15,7 +15,7 @@ from pc_gym.domains.threshold.measures import (
     read_threshold,
     round_down,
 )
-from pc_gym.domains.threshold.scores import TILE, score
+from pc_gym.domains.threshold.scores import score_all
 from pc_gym.experts.estimate import Rates
 from pc_gym.experts.exchange import Exchange
 from pc_gym.jit import Part, aligned, f32, kernel, larger, select, smaller
@@ -79,6 +79,10 @@ class Intervals(Part):
 
     @kernel
     def begin(self, e: int, key: int, pool: None) -> None:
+        self.forget(e)
+
+    @kernel
+    def forget(self, e: int) -> None:
         self.low[e], self.high[e], self.v[e] = 0, 1, 1
         self.contradicted[e] = False
 
@@ -101,6 +105,10 @@ class Intervals(Part):
 
     @kernel
     def record(self, exchange: Exchange, playing: Array) -> None:
+        self.narrow_version_spaces(exchange, playing)
+
+    @kernel
+    def narrow_version_spaces(self, exchange: Exchange, playing: Array) -> None:
         """A point labelled 1 lies above the target; one labelled 0 does not."""
         highest_zero, lowest_one = self.highest_zero, self.lowest_one
         for e in range(len(playing)):
@@ -135,6 +143,15 @@ class Intervals(Part):
         self.mark_consistent(due)
 
     @kernel
+    def take_medians(self, due: Array, changed: Array) -> None:
+        """The central update for a belief that is not even."""
+        for e in range(len(due)):
+            if due[e]:
+                before, self.v[e] = self.v[e], self.quantile(e, 0.5)
+                changed[e] |= self.v[e] != before
+        self.mark_consistent(due)
+
+    @kernel
     def mark_consistent(self, updated: Array) -> None:
         for e in range(len(updated)):
             self.contradicted[e] &= not updated[e]
@@ -166,7 +183,7 @@ class Intervals(Part):
             if self.quantile(e, right) <= self.v[e]:
                 right = design.NO_ROOM
             for k in range(count):
-                evenness = k / count if components > 1 else 1.0
+                evenness = k / max(count - 1, 1) if components > 1 else 1.0
                 for j in range(components):
                     share = design.position(j, components, left, right, evenness)
                     self.offered[k, j, e] = min(self.quantile(e, share), 1.0)
@@ -218,8 +235,7 @@ class Intervals(Part):
 
     @kernel
     def score(self, query: Array, answers: Array, scores: Array) -> None:
-        for first in range(0, len(self.v), TILE):
-            score(query, self.rounded_low, self.density, self.rounded_v, answers, scores, first)
+        score_all(query, self.rounded_low, self.density, self.rounded_v, answers, scores)
 
     @kernel
     def write_votes(self, points: Array, out: Array) -> None:

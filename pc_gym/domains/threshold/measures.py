@@ -6,7 +6,7 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.checks import number
-from pc_gym.jit import Part, aligned, f32, i64, kernel, select
+from pc_gym.jit import Part, aligned, f32, i64, inlined_kernel, kernel, select
 from pc_gym.protocol import Array
 
 MAX_COMPONENTS = 64
@@ -17,7 +17,7 @@ NARROWEST = 1e-12  # stands in for the width of a version space that has shrunk 
 u32 = np.uint32
 
 
-@kernel
+@inlined_kernel
 def _at_least_once(chance: float, tries: int) -> float:
     """1 − (1 − chance)^tries, without the rounding of a difference of numbers near 1.
 
@@ -69,7 +69,7 @@ class Uniform(Part):
             component_error[e] = distance
             error[e] = _at_least_once(distance, self.components)
 
-    @kernel
+    @inlined_kernel
     def mean_error(self, v: float, low: float, high: float, by_query: bool) -> float:
         """The error of v, averaged over targets in [low, high]."""
         degree = (self.components if by_query else 1) + 1

@@ -8,25 +8,27 @@ from typing import Any
 
 import numpy as np
 
-from pc_gym.jit import f32, kernel, larger, select, smaller
+from pc_gym.jit import f32, kernel, larger, quick_log2, select, smaller
 from pc_gym.protocol import Array
 
-TILE = 1024  # episodes whose scores fit in the fastest cache
+TILE = 256  # episodes whose scores fit in the fastest cache
 
 
 @kernel
 def _surprise(p: Any) -> Any:
-    """−p·log₂p to within 2e-5, from the bits of p: a call to `log` would stop vectorisation."""
-    bits = f32(p).view(np.int32)
-    m = np.int32(bits & 0x7FFFFF | 0x3F800000).view(f32) - f32(1)
-    tail = f32(0.4152410) + m * (f32(-0.1935104) + m * f32(0.0452655))
-    fraction = m * (f32(1.4418798) + m * (f32(-0.7088639) + m * tail))  # a fit to log₂(1 + m)
-    log2 = f32(np.int32((bits >> 23) - 127)) + fraction
-    return -p * log2
+    return -p * quick_log2(p)
 
 
 @kernel
-def score(
+def score_all(
+    query: Array, low: Array, density: Array, v: Array, answers: Array, scores: Array
+) -> None:
+    for first in range(0, len(v), TILE):
+        _score(query, low, density, v, answers, scores, first)
+
+
+@kernel
+def _score(
     query: Array, low: Array, density: Array, v: Array, answers: Array, scores: Array, first: int
 ) -> None:
     """Write the answers and the four scores of the tile of episodes that starts at `first`.

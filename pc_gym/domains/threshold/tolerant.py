@@ -92,12 +92,7 @@ class TolerantThresholds(SegmentScored):
 
     @kernel
     def central(self, due: Array, changed: Array) -> None:
-        """The median of the posterior."""
-        for e in range(len(due)):
-            if due[e]:
-                before, self.v[e] = self.v[e], self.pieces.quantile(e, 0.5)
-                changed[e] |= self.v[e] != before
-        self.mark_consistent(due)
+        self.take_medians(due, changed)
 
     @kernel
     def chance_below(self, e: int, x: float) -> float:

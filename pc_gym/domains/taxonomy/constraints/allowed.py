@@ -8,7 +8,10 @@ from pc_gym.jit import Part, i64, index, kernel
 from pc_gym.protocol import Array
 from pc_gym.trees.tree import UNRESOLVED
 
-OUTSIDER = 2  # the place of c in ab|c
+# Where a triplet puts an item x, given its other items p and q: on p's side for xp|q, outside their
+# node for pq|x, and under their node but apart from both if it is unresolved.
+WITH_FIRST, OUTSIDE, APART = range(3)
+PENDING = 64  # triplets that are gathered at a time
 
 
 class AllowedSpots(Part):
@@ -18,38 +21,71 @@ class AllowedSpots(Part):
     triplets: ItemRows
     closed_in: Array  # [node] the latest move in which the subtree could not go into it
     barred_in: Array  # [node] likewise, neither into it nor beside it
+    pending: Array  # working space: rows of p, q and where x goes
 
     def __init__(self, triplets: ItemRows) -> None:
         self.tree, self.triplets = LinkedTree(len(triplets.latest)), triplets
         self.closed_in, self.barred_in = np.zeros((2, 2 * self.tree.items), np.int64)
+        self.pending = np.zeros((PENDING, 3), index)
 
     @kernel
     def find(self, subtree: int) -> tuple[int, bool]:
         """The highest node that the subtree may go under, and whether it may also go beside it.
 
         Only triplets with one item x in the subtree matter; the others hold wherever it goes.
+        So do those whose other two items meet above the highest node so far.
         """
-        tree, triplets, move = self.tree, self.triplets, self.tree.moves[0]
-        top, beside_top = index(tree.root()), True
-        for x in tree.leaves_of_pruned(subtree):
+        tree, triplets, pending, count = self.tree, self.triplets, self.pending, 0
+        top, beside_top = tree.root(), True
+        for x in tree.marked_leaves(subtree):
+            row = triplets.latest[index(x)]
+            # Rows are gathered without branches, which the processor could not predict.
+            while row != NO_ROW:
+                a, b, c = triplets.items[index(row)]
+                p, q = index(b if a == x else a), index(b if c == x else c)
+                is_unresolved = triplets.answers[index(row), 0] == UNRESOLVED
+                pending[count, 0], pending[count, 1] = p, q
+                pending[count, 2] = APART if is_unresolved else OUTSIDE if c == x else WITH_FIRST
+                count += not (tree.is_marked(p) | tree.is_marked(q))
+                row = triplets.previous[index(row), index((b == x) + 2 * (c == x))]
+                if count == len(pending):
+                    (top, beside_top), count = self.apply(count, top, beside_top), 0
+        return self.apply(count, top, beside_top)
+
+    @kernel
+    def apply(self, count: int, top: int, beside_top: bool) -> tuple[int, bool]:
+        """Narrow the spots by the pending triplets."""
+        tree, move = self.tree, self.tree.moves[0]
+        for p, q, place in self.pending[:count]:
+            largest = tree.size[index(top)]
+            p_side, q_side = tree.fork(p, q, largest)
+            meeting = tree.parent[p_side]
+            if (meeting == tree.parent[q_side]) & (tree.size[meeting] <= largest):
+                if place == APART:
+                    self.barred_in[p_side] = self.barred_in[q_side] = move
+                    top, beside_top = i64(meeting), False
+                elif place == OUTSIDE:
+                    self.closed_in[meeting] = move
+                else:
+                    top, beside_top = i64(p_side), True
+                    if top < tree.items:
+                        break
+        return top, beside_top
+
+    @kernel
+    def cost_of_collapsing(self, node: int) -> float:
+        """Infinite if some triplet needs the edge above a node, and otherwise 0."""
+        tree, triplets = self.tree, self.triplets
+        for x in tree.mark_leaves(node):
             row = triplets.latest[x]
             while row != NO_ROW:
-                place = triplets.place_of(row, x)
-                p = triplets.items[row, 1 if place == 0 else 0]
-                q = triplets.items[row, 1 if place == OUTSIDER else OUTSIDER]
-                if not tree.is_pruned(p) and not tree.is_pruned(q):
-                    p_side, q_side = tree.fork(p, q)
-                    meeting = tree.parent[p_side]
-                    if triplets.answers[row, 0] == UNRESOLVED:  # under their node, apart from both
-                        self.barred_in[p_side] = self.barred_in[q_side] = move
-                        if tree.size[meeting] <= tree.size[top]:
-                            top, beside_top = meeting, False
-                    elif place == OUTSIDER:  # pq|x: outside their node
-                        self.closed_in[meeting] = move
-                    elif tree.size[p_side] < tree.size[top]:  # xp|q: on p's side
-                        top, beside_top = index(p_side), True
-                row = triplets.previous[row, place]
-        return i64(top), beside_top
+                a, b, c = triplets.items[row]
+                if a == x and tree.is_marked(b) and not tree.is_marked(c):
+                    meet_here = tree.parent[tree.fork(a, b, tree.items)[0]] == node
+                    if meet_here and tree.is_under(i64(c), i64(tree.parent[node])):
+                        return np.inf
+                row = triplets.earlier(row, x)
+        return 0.0
 
     @kernel
     def is_open(self, node: int) -> bool:

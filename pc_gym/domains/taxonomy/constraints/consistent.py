@@ -1,57 +1,72 @@
 """Keeps some trees in agreement with feedback as it grows."""
 
+import numpy as np
+
 from pc_gym.domains.interface import Contradiction
 from pc_gym.domains.taxonomy.constraints.compaction import drop_implied
 from pc_gym.domains.taxonomy.constraints.feedback import Feedback
 from pc_gym.domains.taxonomy.constraints.repair import Repairer
 from pc_gym.domains.taxonomy.constraints.rows import NO_ROW, ItemRows
+from pc_gym.domains.taxonomy.constraints.triplets import Triplets
 from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.jit import Part, kernel, long_kernel
 from pc_gym.protocol import Array
 
+VERSION, ROWS = 0, 1  # the entries of `Forest.satisfied`
 
-class Constraints:
-    """The feedback, and how much of it each watched forest is known to satisfy."""
+
+class Constraints(Part):
+    """The feedback. A forest that it has repaired remembers how much of it is satisfied."""
+
+    feedback: Feedback
+    triplets: Triplets
+    repairer: Repairer
+    version: Array  # rises whenever triplets are renumbered or dropped
 
     def __init__(self, items: int, query_size: int, most_corrections: int = 1) -> None:
         self.feedback = Feedback(items, query_size, most_corrections)
         self.triplets = self.feedback.triplets
-        self.repairer = Repairer(self.triplets)
-        self.satisfied: dict[Forest, int] = {}  # it agrees with the rows before this one
+        self.repairer, self.version = Repairer(self.triplets), np.ones(1, np.int64)
+        self.make_room(None)
 
-    def record(
-        self, query: Array, shown: Array, revealed: Array, consistent: Forest | None
-    ) -> None:
-        """`consistent` is a tree that agrees with all earlier feedback, if one is at hand."""
-        if self.feedback.is_full():
-            rows = self.triplets.rows
-            if consistent and len(rows) > rows.capacity / 2:
-                drop_implied(rows, consistent)
-                self.satisfied.clear()
-            self.feedback.grow()
-        self.feedback.record(query, shown, revealed)
+    def make_room(self, consistent: Forest | None) -> None:
+        """For one more reply. `consistent` is a tree that agrees with the feedback, if any."""
+        rows = self.triplets.rows
+        if consistent and len(rows) > rows.capacity / 2:
+            drop_implied(rows, consistent)
+            self.version[0] += 1
+        self.feedback.grow()
+        self.repairer.blocks.reserve(rows.capacity)
 
     def clear(self) -> None:
         self.feedback.clear()
-        self.satisfied.clear()
+        self.version[0] += 1
 
     def replace(self, source: ItemRows, kept: Array) -> None:
         """Hold just some rows of other triplets."""
         self.triplets.rows.keep(kept, source)
-        self.satisfied.clear()
+        self.repairer.blocks.reserve(self.triplets.rows.capacity)
+        self.version[0] += 1
 
     def allows(self, tree: Forest) -> bool:
         return self.triplets.first_violated(tree, 0, 0) == NO_ROW
 
-    def repair(self, trees: Forest, stream: Array, flatness: float = 0.0) -> None:
-        """Make some trees agree with all the feedback."""
-        if not self.repairer.repair(trees, self.satisfied.get(trees, 0), stream, flatness):
+    @kernel
+    def has_repaired(self, trees: Forest) -> bool:
+        return bool(trees.satisfied[VERSION] == self.version[0])
+
+    @long_kernel
+    def repair(self, trees: Forest, stream: Array, flatness: float) -> None:
+        """Make some trees agree with all the feedback. Later repairs need only what is newer."""
+        since = trees.satisfied[ROWS] * self.has_repaired(trees)
+        if not self.repairer.repair_all(trees, since, stream, flatness):
             raise Contradiction("no tree agrees with all the replies")
+        trees.satisfied[VERSION], trees.satisfied[ROWS] = (
+            self.version[0],
+            self.triplets.rows.count[0],
+        )
 
-    def keep_up(self, trees: Forest, stream: Array, flatness: float = 0.0) -> None:
-        """Repair some trees, and remember that later repairs need only the newer feedback."""
-        self.repair(trees, stream, flatness)
-        self.satisfied[trees] = len(self.triplets.rows)
-
+    @kernel
     def forget(self, trees: Forest) -> None:
-        """Say that watched trees have been replaced."""
-        self.satisfied.pop(trees, None)
+        """Say that some trees have been replaced."""
+        trees.satisfied[VERSION] = 0

@@ -7,7 +7,7 @@ from pc_gym.domains.taxonomy.constraints.repair import Repairer
 from pc_gym.domains.taxonomy.constraints.triplets import Triplets
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.tuning import RETRIED
-from pc_gym.jit import Part, kernel
+from pc_gym.jit import Part, kernel, long_kernel
 from pc_gym.protocol import Array
 
 KEPT = -1
@@ -84,7 +84,7 @@ class DisputedTriplets(Part):
                 return False
         return True
 
-    @kernel
+    @long_kernel
     def keep_newest_first(self, witness: Forest, since: int, kept: Array, stream: Array) -> None:
         """Keep the latest reply, and each earlier one that can be added to those after it.
 
@@ -115,7 +115,7 @@ class DisputedTriplets(Part):
             elif has_cause:
                 dropped_for[reply], has_lost_one = latest, True
 
-    @kernel
+    @long_kernel
     def offer(
         self, trees: Forest, reply: int, chance: float, stream: Array, flatness: float
     ) -> None:

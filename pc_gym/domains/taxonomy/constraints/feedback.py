@@ -4,6 +4,7 @@ import numpy as np
 
 from pc_gym.domains.taxonomy.constraints.rows import ItemRows
 from pc_gym.domains.taxonomy.constraints.triplets import Triplets
+from pc_gym.domains.taxonomy.query_words import add_reply, reply_rows
 from pc_gym.experts.exchange import NO_COMPONENT, first_corrected
 from pc_gym.jit import Part, i64, kernel
 from pc_gym.protocol import Array
@@ -17,13 +18,13 @@ class Feedback(Part):
     """
 
     triplets: Triplets
-    corrections: ItemRows  # the query, with the answers shown and then the component corrected
+    corrections: ItemRows
     most_corrections: int
     most_triplets_a_reply: int
 
     def __init__(self, items: int, query_size: int, most_corrections: int = 1) -> None:
         self.triplets = Triplets(items, query_size)
-        self.corrections = ItemRows(items, query_size, len(self.triplets.shape.triplets) + 1)
+        self.corrections = reply_rows(items, query_size)
         self.most_corrections = most_corrections
         self.most_triplets_a_reply = max(query_size**2 // 2, most_corrections)
 
@@ -50,14 +51,4 @@ class Feedback(Part):
             return
         a, b, c = self.triplets.shape.triplets[j]
         if self.triplets.add(i64(query[a]), i64(query[b]), i64(query[c]), i64(revealed[j])):
-            self.add_correction(query, shown, j)
-
-    @kernel
-    def add_correction(self, query: Array, shown: Array, component: int) -> None:
-        rows, row = self.corrections, self.corrections.count[0]
-        for place in range(len(query)):
-            rows.items[row, place] = query[place]
-        for j in range(len(shown)):
-            rows.answers[row, j] = shown[j]
-        rows.answers[row, len(shown)] = component
-        rows.link_new(1)
+            add_reply(self.corrections, query, shown, revealed)

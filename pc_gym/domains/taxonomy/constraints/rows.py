@@ -21,9 +21,9 @@ class ItemRows(Part):
     latest: Array  # [item]
     count: Array
 
-    def __init__(self, items: int, width: int, answers: int) -> None:
+    def __init__(self, items: int, width: int, answers: int, dtype: type = np.int8) -> None:
         self.items = np.zeros((FIRST_CAPACITY, width), np.int16)
-        self.answers = np.zeros((FIRST_CAPACITY, answers), np.int8)
+        self.answers = np.zeros((FIRST_CAPACITY, answers), dtype)
         self.previous = np.zeros((FIRST_CAPACITY, width), np.int32)
         self.latest = np.full(items, NO_ROW, np.int32)
         self.count = np.zeros(1, np.int64)
@@ -43,11 +43,6 @@ class ItemRows(Part):
         self.reserve(len(rows))
         self.items[: len(rows)], self.answers[: len(rows)] = items, answers
         self.link_new(len(rows))
-
-    def append(self, items: Array, answers: Array) -> None:
-        self.reserve(1)
-        self.items[len(self)], self.answers[len(self)] = items, answers
-        self.link_new(1)
 
     def reserve(self, spare: int) -> None:
         """Double the capacity until there is room for half as many rows again, and `spare` more."""

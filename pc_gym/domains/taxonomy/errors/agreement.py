@@ -13,7 +13,7 @@ import numpy as np
 
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.linked_tree import NO_NODE, LinkedTree
-from pc_gym.jit import Part, i64, kernel
+from pc_gym.jit import Part, i64, kernel, long_kernel
 from pc_gym.protocol import Array
 
 MOST_ITEMS = 256  # the count takes time and memory in n², so larger trees are sampled
@@ -75,7 +75,7 @@ class AgreementCounter(Part):
         queries, triplets = math.comb(items, len(agreeing) - 1), math.comb(items, 3)
         return (queries - agreeing[-1]) / queries, (triplets - agreeing[3]) / triplets
 
-    @kernel
+    @long_kernel
     def count(self, hypothesis: Forest, target: Forest) -> int:
         """The row of A(root, root), or TOO_HARD."""
         mine, theirs, row = self.mine, self.theirs, self.row

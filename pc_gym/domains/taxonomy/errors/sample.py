@@ -5,7 +5,7 @@ import numpy as np
 from pc_gym import streams
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.query_shape import triplet_answer
-from pc_gym.jit import Part, kernel
+from pc_gym.jit import Part, kernel, long_kernel
 from pc_gym.protocol import Array
 
 
@@ -34,7 +34,7 @@ class ErrorSample(Part):
         for j in range(len(self.truth)):
             self.answer(target.shape.sides[j], self.truth[j])
 
-    @kernel
+    @long_kernel
     def errors(self, tree: Forest) -> tuple[float, float]:
         """err and err_c on the sample."""
         mistakes = self.mistakes

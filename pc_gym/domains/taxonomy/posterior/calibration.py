@@ -1,74 +1,95 @@
-"""Learns from replies how often nodes are unresolved, and how far features can be trusted.
+"""Compares each reply with the committee's forecast of it, and corrects what that shows.
 
-Each answer gets a *merit*: 1 if it is the kind that the parameter favours, and otherwise 0. A
-correction raises or lowers the merit of the answer shown. The parameter moves by how much more
-the real reply raised it than the committee forecast, so it rests where the forecasts are right.
+The committee is only roughly a sample from a posterior, and its prior is only roughly right. Each
+number here moves by how the real reply differed from the forecast, so it rests where forecasts are
+right on average.
 """
 
 import numpy as np
 
 from pc_gym.domains.scores import CommitteeVotes
 from pc_gym.domains.taxonomy import tuning
-from pc_gym.domains.taxonomy.posterior.prior import Prior
-from pc_gym.domains.taxonomy.query_shape import QueryShape
+from pc_gym.domains.taxonomy.posterior.prior import SHAPE_TERMS, WIDTH
+from pc_gym.domains.taxonomy.posterior.weights import WeightFit
+from pc_gym.experts.exchange import NO_COMPONENT, first_corrected
 from pc_gym.jit import Part, i64, kernel
 from pc_gym.protocol import Array
-from pc_gym.trees.tree import AB, AC, BC, UNRESOLVED
-
-ROUNDING = 1e-9  # distances this close count as equal
+from pc_gym.trees.tree import UNRESOLVED
 
 
 class Calibration(Part):
-    prior: Prior
-    shape: QueryShape
+    fit: WeightFit
     votes: CommitteeVotes
-    replies: Array  # how many it has learned from
-    merit: Array  # [component, answer]
+    is_guided: bool  # by features or a start, with which the members may all be wrong alike
 
-    def __init__(self, prior: Prior, shape: QueryShape, votes: CommitteeVotes) -> None:
-        self.prior, self.shape, self.votes = prior, shape, votes
-        self.replies, self.merit = np.zeros(1), np.zeros(votes.forecast.shape)
+    # One number each.
+    replies: Array
+    boost: Array  # times the fitted trust: one correction mends a misfit that the fit pays much for
+    distrust: Array  # added to 1/trust by a tolerant learner, for the replies that it overrules
+    hazard: Array  # the true mistakes for each one that the members expect
+    doubt: Array  # the chance that what guides the members is worthless
+
+    def __init__(self, fit: WeightFit, votes: CommitteeVotes, is_guided: bool) -> None:
+        self.fit, self.votes, self.is_guided = fit, votes, is_guided
+        self.replies, self.distrust, self.boost = np.array([[0.0], [0.0], [tuning.START_BOOST]])
+        self.hazard = np.array([tuning.START_HAZARD if is_guided else 1.0])
+        self.doubt = np.array([tuning.START_DOUBT * is_guided])
+        self.set_weights()
 
     @kernel
-    def learn(self, query: Array, shown: Array, revealed: Array) -> None:
+    def set_weights(self) -> None:
+        weights, fitted = self.fit.sampler.prior.weights, self.fit.fitted
+        total = 0.0
+        for trust in fitted[SHAPE_TERMS:]:
+            total += trust * self.boost[0]
+        for term in range(len(weights)):
+            weights[term] = fitted[term]
+            if term >= SHAPE_TERMS:
+                trust = fitted[term] * self.boost[0] / (1 + total * self.distrust[0])
+                weights[term] = trust * (trust > tuning.NEGLIGIBLE_TRUST)
+
+    @kernel
+    def honest(self, error: float) -> float:
+        """The likely error, given that against the members."""
+        return float(1 - (1 - self.doubt[0]) * (1 - error) ** self.hazard[0])
+
+    @kernel
+    def learn(self, shown: Array, revealed: Array) -> None:
         """The committee has just voted on the query."""
-        prior, (least, most) = self.prior, tuning.LOG_FAN_RANGE
         self.replies[0] += 1
-        self.votes.forecast_reply(shown)
-        self.favour_unresolved()
-        prior.log_fan[0] = min(max(prior.log_fan[0] + self.surprise(shown, revealed), least), most)
-        if prior.has_features:
-            self.favour_features(query)
-            settling = np.sqrt(1 + self.replies[0] / tuning.TRUST_SETTLING)
-            step = max(1 / settling, tuning.LEAST_TRUST_GAIN) * self.surprise(shown, revealed)
-            log_trust = max(prior.log_trust[0] + step, tuning.LEAST_LOG_TRUST)
-            prior.log_trust[0] = min(log_trust, np.log(tuning.MOST_TRUST))
+        foresight = self.votes.foresight(shown, revealed)
+        self.fit.shift(WIDTH, -self.surprise_at_unresolved(shown, revealed))
+        if self.is_guided:
+            gain = 1 / np.sqrt(1 + self.replies[0] / tuning.SETTLING)
+            boost = self.boost[0] * np.exp(
+                tuning.BOOST_GAIN * gain * (min(foresight, tuning.MOST_FORESIGHT) - 1)
+            )
+            least = min(self.replies[0] / tuning.REPLIES_TO_FIT, 1.0)
+            self.boost[0] = min(max(boost, least), tuning.MOST_BOOST)
+            self.doubt[0] *= tuning.DOUBT_KEPT[i64(foresight > tuning.FORESEEN)]
+            self.learn_hazard(shown, revealed, tuning.HAZARD_GAIN * gain)
+        self.set_weights()
 
     @kernel
-    def favour_unresolved(self) -> None:
-        for j in range(len(self.merit)):
-            for answer in range(self.merit.shape[1]):
-                self.merit[j, answer] = answer == UNRESOLVED
+    def surprise_at_unresolved(self, shown: Array, revealed: Array) -> float:
+        """How many more triplets the reply left unresolved than was forecast.
 
-    @kernel
-    def favour_features(self, query: Array) -> None:
-        """The features favour the answer that puts the nearest pair together."""
-        features = self.prior.features
-        for j in range(len(self.merit)):
-            places, merit = self.shape.triplets[j], self.merit[j]
-            a, b, c = i64(query[places[0]]), i64(query[places[1]]), i64(query[places[2]])
-            ab, ac = features.distances(a, 1, b, 1), features.distances(a, 1, c, 1)
-            bc = features.distances(b, 1, c, 1)
-            nearest = min(ab, ac, bc) + ROUNDING
-            merit[AB], merit[AC], merit[BC] = ab <= nearest, ac <= nearest, bc <= nearest
-            merit[UNRESOLVED] = (merit[AB] + merit[AC] + merit[BC]) / 3
-
-    @kernel
-    def surprise(self, shown: Array, revealed: Array) -> float:
-        """The rise in merit from the answer shown to its correction, less the rise forecast."""
-        surprise = 0.0
+        `WeightFit` alone would take many rounds to see that a tree is flat.
+        """
+        surprise, forecast = 0.0, self.votes.forecast
         for j in range(len(shown)):
-            for answer in range(self.merit.shape[1]):
-                rise = self.merit[j, answer] - self.merit[j, shown[j]]
-                surprise += ((answer == revealed[j]) - self.votes.forecast[j, answer]) * rise
+            for answer in range(forecast.shape[1]):
+                rise = i64(answer == UNRESOLVED) - i64(shown[j] == UNRESOLVED)
+                surprise += ((answer == revealed[j]) - forecast[j, answer]) * rise
         return surprise
+
+    @kernel
+    def learn_hazard(self, shown: Array, revealed: Array, gain: float) -> None:
+        """A step up the likelihood, where an acceptance has its forecast chance to that power."""
+        slack = 1 / len(self.votes.model.share)  # a committee cannot tell smaller chances
+        forecast = min(max(1 - self.votes.correction_chance(), slack), 1 - slack)
+        mistakes = -self.hazard[0] * np.log(forecast)
+        is_accepted = first_corrected(shown, revealed) == NO_COMPONENT
+        slope = -mistakes if is_accepted else mistakes / np.expm1(mistakes)
+        least, most = tuning.HAZARD_RANGE
+        self.hazard[0] = min(max(self.hazard[0] * np.exp(gain * max(slope, -3.0)), least), most)

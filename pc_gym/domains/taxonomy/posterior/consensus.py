@@ -7,7 +7,7 @@ from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.linked_tree import NO_NODE, LinkedTree, Spot
 from pc_gym.domains.taxonomy.tuning import MEMBERS_A_SAMPLE
-from pc_gym.jit import Part, i64, kernel
+from pc_gym.jit import Part, i64, kernel, long_kernel
 from pc_gym.protocol import Array
 
 
@@ -25,18 +25,29 @@ class Consensus(Part):
         self.committee, self.stream = committee, stream
         self.children, self.sample_leaves, self.votes = np.zeros((3, self.tree.items), np.int64)
 
-    @kernel
-    def improve(self, hypothesis: Forest, focus: Array, climb: float, moves: int) -> None:
+    @long_kernel
+    def improve(self, hypothesis: Forest, focus: Array, moves: int) -> None:
         """Regraft the subtrees of a consistent hypothesis that `LinkedTree.pick` chooses."""
-        tree = self.tree
-        tree.load(hypothesis, 0)
+        self.tree.load(hypothesis, 0)
         for _ in range(moves):
-            subtree = tree.pick(focus, climb, self.stream)
+            subtree = self.tree.pick(focus, self.stream)
             if subtree != NO_NODE:
-                tree.prune(subtree)
-                node, joins = self.choose_spot(subtree)
-                tree.graft(subtree, node, joins)
-        tree.store(hypothesis, 0)
+                self.regraft(subtree)
+        self.tree.store(hypothesis, 0)
+
+    @long_kernel
+    def place(self, hypothesis: Forest, items: Array, moves: int) -> None:
+        """Regraft only some single items."""
+        self.tree.load(hypothesis, 0)
+        for _ in range(moves):
+            self.regraft(i64(items[streams.below(self.stream, len(items))]))
+        self.tree.store(hypothesis, 0)
+
+    @kernel
+    def regraft(self, subtree: int) -> None:
+        self.tree.prune(subtree)
+        node, joins = self.choose_spot(subtree)
+        self.tree.graft(subtree, node, joins)
 
     @kernel
     def choose_spot(self, subtree: int) -> Spot:
@@ -68,7 +79,7 @@ class Consensus(Part):
         joining = beside = x = 0
         for member in range(len(committee.order)):
             if member % MEMBERS_A_SAMPLE == 0:
-                x = tree.pruned_leaves[streams.below(self.stream, i64(tree.size[subtree]))]
+                x = tree.marked[streams.below(self.stream, i64(tree.size[subtree]))]
                 for i in range(degree):
                     leaves[i] = self.random_leaf(self.children[i])
             nearest, to_subtree = 0, committee.meet(member, x, leaves[0])

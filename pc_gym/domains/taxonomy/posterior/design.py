@@ -7,7 +7,7 @@ from pc_gym.domains.scores import CommitteeVotes
 from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Forest
 from pc_gym.domains.taxonomy.tuning import GRAIN, NEARBY_SHARE
 from pc_gym.experts.reply_model import RIGHT
-from pc_gym.jit import Part, f32, i64, kernel, larger
+from pc_gym.jit import Part, f32, i64, kernel, larger, long_kernel
 from pc_gym.protocol import Array
 
 
@@ -43,7 +43,7 @@ class QuerySearch(Part):
             leaders = [leaders[i] for i in np.argsort(values, stable=True)[len(leaders) // 2 :]]
         return queries
 
-    @kernel
+    @long_kernel
     def climb(self, query: Array, swaps: int, stream: Array) -> float:
         """Swap single items, keeping each swap that is no worse. Returns the value reached."""
         best = self.value(query, EVERY_PLACE)
@@ -83,7 +83,8 @@ class QuerySearch(Part):
         self.hypothesis.answer(0, query, self.shown)
         self.committee.answer_all(query, changed, model.answers, model.glare)
         information = self.votes.information(self.shown)
-        worst[:] = 0
+        for m in range(len(worst)):
+            worst[m] = 0
         for j in range(len(self.shown)):
             for m in range(len(worst)):
                 worst[m] = larger(worst[m], model.glare[j, m] * f32(model.priority[j, m] > RIGHT))
@@ -91,7 +92,8 @@ class QuerySearch(Part):
         for m in range(len(worst)):
             worth += worst[m] ** 2 / (worst[m] ** 2 + f32(self.grain**2 + 1e-6))
             correcting += f32(worst[m] > 0)
-        return float(information * worth / max(correcting, f32(1)))
+        worth /= max(correcting, f32(1))
+        return float(information * worth * np.sqrt(worth))
 
 
 @kernel

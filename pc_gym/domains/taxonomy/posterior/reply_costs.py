@@ -1,13 +1,9 @@
 """Minus the log-likelihood of all the replies, at every spot for a pruned subtree at once.
 
-A reply's chance depends only on the tree that its query's items form. Once the subtree is pruned,
-the query's other items form a small tree, and the reply can tell apart only a handful of spots:
-beside each node of that small tree, or joining it. Each is scored by the reply model. A score
-holds for a whole region of the large tree, so only its changes from region to region are written,
-and `SpotCosts` adds them up on its way down.
-
-Glare is the size of a clade within the query. That orders mistakes as their depth does, except
-between clades that are apart.
+Once the subtree is pruned, a query's other items form a small tree, and its reply can tell apart
+only a handful of spots: beside each node of that small tree, or joining it. A spot's cost holds for
+a whole region of the large tree, so only its changes from region to region are written, and `Spots`
+adds them up on its way down.
 """
 
 import numpy as np
@@ -15,27 +11,18 @@ import numpy as np
 from pc_gym import streams
 from pc_gym.domains.taxonomy.constraints.rows import NO_ROW, ItemRows
 from pc_gym.domains.taxonomy.linked_tree import LinkedTree
-from pc_gym.domains.taxonomy.posterior.restriction import Restriction
-from pc_gym.domains.taxonomy.query_shape import QueryShape
+from pc_gym.domains.taxonomy.posterior.replies import WeighedReplies
 from pc_gym.domains.taxonomy.tuning import CACHE_SLOTS_AN_ITEM, MOST_CACHE_SLOTS, RATE_DRIFT
 from pc_gym.experts.estimate import ExpertEstimates, Rates
-from pc_gym.experts.reply_model import ReplyModel
-from pc_gym.jit import Part, i64, index, kernel
+from pc_gym.jit import i64, index, kernel, quick_log
 from pc_gym.protocol import Array
-
-NO_PARENT = -1
 
 
 def cache_slots(items: int) -> int:
     return min(1 << (CACHE_SLOTS_AN_ITEM * items).bit_length(), MOST_CACHE_SLOTS)
 
 
-class ReplyCosts(Part):
-    tree: LinkedTree
-    shape: QueryShape
-    replies: ItemRows  # each query, with the answers shown and then those revealed
-    estimates: ExpertEstimates
-    rates: Array  # the fields of `Rates`
+class ReplyCosts(WeighedReplies):
     reaching: Array  # [node] the change in cost for spots beside it or under it
     entering: Array  # [node] the further change for spots that join it or are under it
 
@@ -46,58 +33,44 @@ class ReplyCosts(Part):
     costs: Array
 
     # Working space.
-    restriction: Restriction
-    seen_in: Array  # [reply] the latest move that weighed it
     joining_keys: Array  # [node of the restriction]
     joining_costs: Array
-    model: ReplyModel
-    met: Array
-    reply: Array
 
-    def __init__(self, replies: ItemRows, shape: QueryShape, estimates: ExpertEstimates) -> None:
-        items, components = len(replies.latest), len(shape.triplets)
-        self.tree, self.shape, self.replies = LinkedTree(items), shape, replies
-        self.estimates, self.rates = estimates, np.array(estimates.rates(0))
+    def __init__(self, replies: ItemRows, estimates: ExpertEstimates) -> None:
+        items, query_size = len(replies.latest), replies.items.shape[1]
+        super().__init__(LinkedTree(items), replies, estimates)
         self.reaching, self.entering = np.zeros((2, 2 * items))
-        self.clade_keys = np.random.default_rng(0).integers(2**63, size=2**shape.size)
+        self.clade_keys = np.random.default_rng(0).integers(2**63, size=2**query_size)
         self.salt = np.ones(1, np.int64)
         self.tags = np.zeros(cache_slots(items), np.int32)
         self.costs = np.zeros(cache_slots(items), np.float32)
-        self.restriction, self.seen_in = Restriction(self.tree, shape.size), np.zeros(0, np.int64)
-        self.joining_keys = np.zeros(2 * shape.size, np.int64)
-        self.joining_costs = np.zeros(2 * shape.size)
-        self.model, self.met = ReplyModel(components, 1), np.zeros((len(shape.pairs), 1), np.int32)
-        self.reply = np.zeros((2, components), np.int32)
+        self.joining_keys = np.zeros(2 * query_size, np.int64)
+        self.joining_costs = np.zeros(2 * query_size)
 
     def prepare(self, rates: Rates) -> None:
-        """Make room for the replies that have come, and weigh them for such an expert."""
-        if len(self.seen_in) < len(self.replies):
-            self.seen_in = np.zeros(self.replies.capacity, np.int64)
+        """Weigh the replies from now on for such an expert."""
         if not np.allclose(rates, self.rates, RATE_DRIFT, 0.003):
             self.rates[:], self.salt[0] = rates, streams.scramble(self.salt[0])
 
     @kernel
     def find(self, subtree: int) -> tuple[int, bool]:
         """Write the costs. Returns the highest node and that the subtree may go beside it."""
-        tree, replies, move = self.tree, self.replies, self.tree.moves[0]
+        tree, replies = self.tree, self.replies
         for node in range(len(self.reaching)):
             self.reaching[node] = self.entering[node] = 0
-        for item in tree.leaves_of_pruned(subtree):
-            row = replies.latest[item]
+        for item in tree.marked_leaves(subtree):
+            row = i64(replies.latest[item])
             while row != NO_ROW:
-                if self.seen_in[row] != move:
-                    self.seen_in[row] = move
-                    self.add_reply(i64(row), subtree)
-                row = replies.earlier(row, item)
+                moving = self.marked_places(row, item)
+                if moving:
+                    self.add_reply(row, moving, subtree)
+                row = i64(replies.earlier(row, item))
         return tree.root(), True
 
     @kernel
-    def add_reply(self, row: int, subtree: int) -> None:
+    def add_reply(self, row: int, moving: int, subtree: int) -> None:
         query, small, keys = self.replies.items[row], self.restriction, self.clade_keys
-        moving = 0
-        for place in range(len(query)):
-            moving |= self.tree.is_pruned(query[place]) << place
-        staying = moving ^ (1 << len(query)) - 1
+        staying = moving ^ self.every_place
         if staying & (staying - 1) == 0:  # with fewer than two others, all spots are alike
             return
         nodes = small.find(query, staying, self.tree.root(), 0)
@@ -128,37 +101,9 @@ class ReplyCosts(Part):
     ) -> float:
         slot, tag = index(key & (len(self.tags) - 1)), np.int32(key >> 32)
         if self.tags[slot] != tag:
-            self.tags[slot], self.costs[slot] = tag, self.cost(row, nodes, moving, at, joins)
+            chance = self.chance_given(row, self.restriction.graft(nodes, moving, at, joins))
+            self.tags[slot], self.costs[slot] = tag, -quick_log(chance)
         return float(self.costs[slot])
-
-    @kernel
-    def cost(self, row: int, nodes: int, moving: int, at: int, joins: bool) -> float:
-        """Of a reply, with the moving places beside the clade `at` or joining it."""
-        for p in range(len(self.met)):
-            self.met[p, 0] = len(self.met)
-        self.note_clade(at | moving)
-        for clade in self.restriction.clade[:nodes]:
-            is_above = clade & at == at and (clade != at or joins)
-            self.note_clade(clade | moving if is_above else i64(clade))
-        self.shape.answer_all(self.met, 1, self.model.answers, self.model.glare)
-        shown, revealed = self.reply[0], self.reply[1]
-        for j in range(len(shown)):
-            shown[j] = self.replies.answers[row, j]
-            revealed[j] = self.replies.answers[row, len(shown) + j]
-        slip, miss, subtle, random, glaring = self.rates
-        rates, fit = Rates(slip, miss, subtle, random, glaring), self.model.fit(0, shown, revealed)
-        return float(-np.log(self.estimates.likelihood(rates, fit)))
-
-    @kernel
-    def note_clade(self, clade: int) -> None:
-        """Each pair inside it meets no higher than its size."""
-        if clade & (clade - 1):
-            size, rest, pairs = 0, clade, self.shape.pairs
-            while rest:
-                size, rest = size + 1, rest & (rest - 1)
-            for p in range(len(pairs)):
-                is_inside = clade >> pairs[p, 0] & clade >> pairs[p, 1] & 1
-                self.met[p, 0] = min(self.met[p, 0], size if is_inside else len(pairs))
 
     @kernel
     def is_open(self, node: int) -> bool:

@@ -1,104 +1,89 @@
-"""Draws a pruned subtree's new spot from the prior, as far as the replies allow.
+"""The spots where a pruned subtree may go, and a draw among them.
 
-A spot's *cost* is minus the log prior of the tree with the subtree there, up to a constant. A
-tolerant learner adds minus the log-likelihood of the replies. Grafting changes the weight of every
-node above the spot, so costs are found from the top down.
+A spot's *cost* is minus the log posterior of the tree with the subtree there, up to a constant.
 """
 
 import numpy as np
 
 from pc_gym import streams
 from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
-from pc_gym.domains.taxonomy.linked_tree import NO_NODE, LinkedTree, Spot
-from pc_gym.domains.taxonomy.posterior.prior import Prior
+from pc_gym.domains.taxonomy.linked_tree import BESIDE, JOINING, NO_NODE, LinkedTree, Spot
 from pc_gym.domains.taxonomy.posterior.reply_costs import ReplyCosts
-from pc_gym.domains.taxonomy.tuning import NEGLIGIBLE_COST
-from pc_gym.jit import Part, i64, kernel
+from pc_gym.jit import Part, f32, i64, index, kernel, quick_exp
 from pc_gym.protocol import Array
 
-BESIDE, JOINING = 0, 1  # the two spots at a node
 
-
-class SpotCosts(Part):
+class Spots(Part):
     tree: LinkedTree
-    allowed: AllowedSpots | ReplyCosts
-    prior: Prior
-    nodes: Array  # those that the subtree can reach, parents first; i is a place in this list
-    path_cost: Array  # [i] of passing through the nodes above it
-    cost: Array  # [i, BESIDE or JOINING]
-    distances: Array  # [node] the sum of squared distances from its leaves to the subtree's
-    cumulative: Array  # running totals of the spots' weights
+    replies: AllowedSpots | ReplyCosts
+    nodes: Array  # the listed ones, parents first
+    cost: Array  # [node, BESIDE or JOINING]
+    odds: Array  # after `weigh`: of the two spots at each listed node, in turn
 
-    def __init__(self, allowed: AllowedSpots | ReplyCosts, prior: Prior) -> None:
-        nodes = 2 * allowed.tree.items
-        self.tree, self.allowed, self.prior = allowed.tree, allowed, prior
-        self.nodes, self.cost = np.zeros(nodes, np.int64), np.zeros((nodes, 2))
-        self.path_cost, self.distances = np.zeros((2, nodes))
-        self.cumulative = np.zeros(2 * nodes)
+    def __init__(self, replies: AllowedSpots | ReplyCosts) -> None:
+        nodes = 2 * replies.tree.items
+        self.tree, self.replies = replies.tree, replies
+        self.nodes, self.cost = np.zeros(nodes, index), np.zeros((nodes, 2))
+        self.odds = np.zeros(2 * nodes, f32)
 
     @kernel
-    def list_costs(self, subtree: int, top: int, beside_top: bool, trust: float) -> int:
-        """Fill in the costs at and under `top`. Counts the nodes."""
-        tree, prior, moving = self.tree, self.prior, i64(self.tree.size[subtree])
-        self.nodes[0], self.path_cost[0] = top, self.allowed.cost_of_reaching(top)
-        self.measure(subtree, top)
+    def list_allowed(self, subtree: int) -> Array:
+        """The nodes that the subtree can reach. Their spots get the replies' part of the cost."""
+        tree, replies, nodes, cost = self.tree, self.replies, self.nodes, self.cost
+        top, may_go_beside = replies.find(subtree)
+        nodes[0], cost[top, BESIDE] = top, replies.cost_of_reaching(top)
         i, count = 0, 1
         while i < count:
-            node = self.nodes[i]
-            size = i64(tree.size[node])
-            new_node = prior.split_cost(size + moving, self.distances[node], moving * size, trust)
-            self.cost[i, BESIDE] = self.path_cost[i] + new_node if i or beside_top else np.inf
-            self.cost[i, JOINING] = np.inf
-            if self.allowed.is_open(node):
-                count = self.enter(i, count, subtree, trust)
+            node = i64(nodes[i])
+            cost[node, JOINING] = np.inf
+            if replies.is_open(node):
+                cost[node, JOINING] = inside = cost[node, BESIDE] + replies.cost_of_entering(node)
+                child = i64(tree.child[node])
+                while child != NO_NODE:
+                    nodes[count], cost[child, BESIDE] = (
+                        child,
+                        inside + replies.cost_of_reaching(child),
+                    )
+                    count += replies.can_reach(child)
+                    child = i64(tree.sibling[child])
             i += 1
-        return count
+        if not may_go_beside:
+            cost[top, BESIDE] = np.inf
+        listed: Array = nodes[:count]
+        return listed
 
     @kernel
-    def enter(self, i: int, count: int, subtree: int, trust: float) -> int:
-        """Find the cost of joining a node, and list its children. Returns the new count."""
-        tree, prior, node = self.tree, self.prior, self.nodes[i]
-        size, moving, splits = i64(tree.size[node]), i64(tree.size[subtree]), tree.degree[node] - 1
-        distances, pairs = prior.features.between_children(tree, node)
-        inside = self.path_cost[i] + self.allowed.cost_of_entering(node)
-        without_node = inside - splits * prior.split_cost(size, distances, pairs, trust)
-
-        # As a further child, the subtree is apart from every leaf of the node.
-        distances, pairs = distances + self.distances[node], pairs + moving * size
-        joined = without_node + (splits + 1) * prior.split_cost(
-            size + moving, distances, pairs, trust
-        )
-        self.cost[i, JOINING] = joined - (prior.log_fan[0] + prior.log[splits])
-
-        # Under a child, it is apart only from the leaves of the other children.
-        child = i64(tree.child[node])
-        while child != NO_NODE:
-            if self.allowed.can_reach(child):
-                self.measure(subtree, child)
-                others = distances - self.distances[child]
-                other_pairs = pairs - moving * i64(tree.size[child])
-                passing = splits * prior.split_cost(size + moving, others, other_pairs, trust)
-                passing += self.allowed.cost_of_reaching(child)
-                self.nodes[count], self.path_cost[count] = child, without_node + passing
+    def list_all(self) -> Array:
+        """Every node of the pruned tree."""
+        tree, nodes = self.tree, self.nodes
+        nodes[0], i, count = tree.root(), 0, 1
+        while i < count:
+            child = tree.child[nodes[i]]
+            while child != NO_NODE:
+                nodes[count], child = child, tree.sibling[child]
                 count += 1
-            child = i64(tree.sibling[child])
-        return count
+            i += 1
+        listed: Array = nodes[:count]
+        return listed
 
     @kernel
-    def measure(self, subtree: int, node: int) -> None:
-        moving, size = i64(self.tree.size[subtree]), i64(self.tree.size[node])
-        self.distances[node] = self.prior.features.distances(subtree, moving, node, size)
+    def weigh(self, nodes: Array, cost: Array) -> Array:
+        """The odds of the spots at some nodes, which are exp(−cost) over the greatest of those."""
+        odds, least = self.odds[: 2 * len(nodes)], np.inf
+        for node in nodes:
+            least = min(least, cost[node, BESIDE], cost[node, JOINING])
+        for i, node in enumerate(nodes):
+            odds[2 * i], odds[2 * i + 1] = least - cost[node, BESIDE], least - cost[node, JOINING]
+        for i in range(len(odds)):
+            odds[i] = quick_exp(odds[i])
+        weighed: Array = odds
+        return weighed
 
     @kernel
-    def draw(self, count: int, stream: Array) -> Spot:
-        """One of the listed spots, each with a chance in proportion to exp(−cost)."""
-        least, total = np.inf, 0.0
-        for i in range(count):
-            least = min(least, self.cost[i, BESIDE], self.cost[i, JOINING])
-        for i in range(count):
-            for kind in (BESIDE, JOINING):
-                excess = self.cost[i, kind] - least
-                total += np.exp(-excess) if excess < NEGLIGIBLE_COST else 0.0
-                self.cumulative[2 * i + kind] = total
-        i, kind = divmod(streams.weighted(self.cumulative[: 2 * count], streams.uniform(stream)), 2)
-        return self.nodes[i], kind == JOINING
+    def draw(self, nodes: Array, stream: Array) -> Spot:
+        """One of the spots at some nodes, by their costs."""
+        odds = self.weigh(nodes, self.cost)
+        for i in range(1, len(odds)):
+            odds[i] += odds[i - 1]
+        i, kind = divmod(streams.weighted(odds, streams.uniform(stream)), 2)
+        return i64(nodes[i]), kind == JOINING

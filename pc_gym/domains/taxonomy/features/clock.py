@@ -1,21 +1,39 @@
-"""Sums of features under each node, from which distances between clades follow at once."""
+"""Features under a clock, by which a node is as old as its children are far apart.
+
+A node with k children costs (k − 1) times the log of the mean squared distance between leaves
+under different children. That favours the trees that average linkage builds.
+"""
 
 import numpy as np
 
-from pc_gym.domains.taxonomy.linked_tree import NO_NODE, LinkedTree, Spot
-from pc_gym.jit import Part, i64, kernel, loose_kernel
+from pc_gym.domains.taxonomy.linked_tree import BESIDE, JOINING, NO_NODE, LinkedTree, Spot
+from pc_gym.domains.taxonomy.tuning import NEAREST
+from pc_gym.jit import Part, i64, kernel, loose_kernel, quick_log
 from pc_gym.protocol import Array
 
 
-class FeatureSums(Part):
+@kernel
+def _split_cost(distances: float, pairs: float) -> float:
+    return float(quick_log(max(distances, 0.0) / pairs + NEAREST))
+
+
+class ClockCosts(Part):
+    """Keeps sums of features under each node, from which distances between clades follow."""
+
     total: Array  # [node, dimension] the sum of its leaves' features; the first rows are the items
     squares: Array  # [node] the sum of their squared lengths
     within: Array  # [node] the sum of squared distances over its own pairs of leaves
+
+    # For each node, if the pruned subtree were a further child of it.
+    parted: Array  # the sum of squared distances between leaves under different children
+    pairs: Array  # how many such pairs there would be
+    without: Array  # the change in the cost of the nodes above it, less its own old cost
 
     def __init__(self, points: Array) -> None:
         items, dimensions = points.shape
         self.total = np.zeros((2 * items, dimensions))
         self.squares, self.within = np.zeros((2, 2 * items))
+        self.parted, self.pairs, self.without = np.zeros((3, 2 * items))
         self.total[:items], self.squares[:items] = points, (points**2).sum(axis=1)
 
     @loose_kernel
@@ -81,26 +99,26 @@ class FeatureSums(Part):
             self.within[node] = self.distances(node, size, node, size) / 2
             node = i64(tree.parent[node])
 
-
-class NoFeatures(Part):
-    """The same for items without features, so that their kernels are small and quick."""
-
     @kernel
-    def distances(self, a: int, size_a: int, b: int, size_b: int) -> float:
-        return 0.0
-
-    @kernel
-    def between_children(self, tree: LinkedTree, node: int) -> tuple[float, float]:
-        return 0.0, 1.0
-
-    @kernel
-    def load(self, tree: LinkedTree, nodes: int) -> None:
-        pass
-
-    @kernel
-    def after_prune(self, tree: LinkedTree, subtree: int, old: Spot) -> None:
-        pass
-
-    @kernel
-    def after_graft(self, tree: LinkedTree, subtree: int) -> None:
-        pass
+    def add_costs(
+        self, tree: LinkedTree, subtree: int, nodes: Array, weight: float, cost: Array
+    ) -> None:
+        """As `Prior.add_costs`. Grafting changes the cost of every node above the spot."""
+        moving = i64(tree.size[subtree])
+        for i, node in enumerate(nodes):
+            size, parent, above = i64(tree.size[node]), tree.parent[node], 0.0
+            to_subtree = self.distances(subtree, moving, i64(node), size)
+            if i:  # under this child, the subtree is apart only from the parent's other children
+                distances, pairs = (
+                    self.parted[parent] - to_subtree,
+                    self.pairs[parent] - moving * size,
+                )
+                splits = tree.degree[parent] - 1
+                above = self.without[parent] + splits * _split_cost(distances, pairs)
+            cost[node, BESIDE] += weight * (above + _split_cost(to_subtree, float(moving * size)))
+            if cost[node, JOINING] < np.inf:
+                distances, pairs = self.between_children(tree, i64(node))
+                self.without[node] = above - (tree.degree[node] - 1) * _split_cost(distances, pairs)
+                self.parted[node], self.pairs[node] = distances + to_subtree, pairs + moving * size
+                joined = tree.degree[node] * _split_cost(self.parted[node], self.pairs[node])
+                cost[node, JOINING] += weight * (self.without[node] + joined)
