@@ -129,7 +129,9 @@ def test_interleaved_takes_a_random_query_and_one_by_variance_in_turn():
     env = make("taxonomy", observe_committee=True, stop="never")
     both, observation, differences = pc_agents.Interleaved(env), env.reset(seed=0)[0], 0
     for t in range(12):
-        action, by_variance = (a.predict(observation)[0] for a in (both, pc_agents.TreeVariance(env)))
+        action, by_variance = (
+            a.predict(observation)[0] for a in (both, pc_agents.TreeVariance(env))
+        )
         assert action == (by_variance if t % 2 else 5)
         differences += by_variance != 5
         observation = env.step(action)[0]

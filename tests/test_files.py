@@ -16,8 +16,9 @@ from helpers import make, shared
 import pc_gym
 from pc_cli.main import main
 from pc_gym import Tree
+from pc_gym.files.choices import Choices
+from pc_gym.files.contents import read_contents
 from pc_gym.files.features import Features
-from pc_gym.files.items import read_items
 
 TREE = Tree.from_nested([[["cat", "NA"], "café"], ["frog", "newt", "toad"], "sea star"])
 LEVELS = "kingdom,class,item\nA,B,cat\nA,B,NA\nA,café,\nC,frog,\nC,newt,\nC,toad,\nsea star,,\n"
@@ -176,10 +177,10 @@ def test_choosing_among_several_trees(tmp_path):
         ("a.nwk.gz", gzip.compress(b" " * 2**26 + b"x", 1), "over the limit of 64 MB"),
         ("a.nwk", b"\x89PNG\r\n\x1a\n" + bytes(range(32)) * 9, "not text"),
         ("a.xlsx", as_xlsx(TABLE)[:900], "not a whole xlsx"),
-        ("a.txt", "A > x\nB > x\nB > y", "more than once: 'x'"),
-        ("a.txt", "A > x\nB > y\nB >", "line 3, 'B >', has an empty level"),
+        ("a.txt", "A > x\nA > x\nB > y", "more than once in one group: 'x'"),
+        ("a.txt", "A > x\nB > y\nB >", "line 'B >' has an empty level"),
         ("a.csv", "child,parent\na,b\nb,a\nc,d\n", "circle: 'a', 'b'"),
-        ("a.csv", "child,parent\na,b\na,c\nd,c\n", "two parents: 'a'"),
+        ("a.csv", "child,parent\na,b\na,c\nd,a\n", "two parents: 'a'"),
         ("a.csv", "top,item\nA,x\n,y\nA,z\n", "row of 'y' has an empty first level"),
         (
             "a.csv",
@@ -269,6 +270,11 @@ def test_unmatched_names_are_listed(tmp_path):
         UserWarning, match="no row for the items 'newt'; and no item for the rows 'nwet'"
     ):
         make("taxonomy", tree=TREE, features=path).reset(seed=0)
+
+
+def read_items(source):
+    contents = read_contents(source, Choices())
+    return contents.items, contents.features
 
 
 def test_lists_of_items(tmp_path):

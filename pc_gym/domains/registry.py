@@ -120,7 +120,7 @@ DOMAINS = {
     "taxonomy": Entry(
         "PartialCorrectionTaxonomy-v0",
         "pc_gym.domains.taxonomy.domain:build",
-        ("tree", "items", "features", "query_size"),
+        ("tree", "items", "features", "query_size", "name", "levels", "parent", "header"),
         _comparing_taxonomies,
         switches=TAXONOMY_SWITCHES,
     ),

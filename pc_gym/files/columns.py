@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pc_gym.files.cells import MISSING, Number
 from pc_gym.files.text import loosely
 from pc_gym.protocol import Array
 
-MISSING = frozenset(["", "na", "n/a", "#n/a", "nan", "null", "?", "-", "–", "—"])
 MOST_CATEGORIES = 64  # of one column that get a coordinate
 
 
@@ -46,6 +46,10 @@ def _parse(cells: list[str], mark: str) -> Array:
     text = re.sub(rf"[^\deE+\-{mark}\n]", "", text).replace(",", ".")
     numbers = np.full(len(cells), np.nan)
     numbers[fits] = list(map(float, text.split()))
+    if Number in map(type, cells):  # beside real numbers, text such as "0,1" was meant as text
+        for i, cell in enumerate(cells):
+            if isinstance(cell, Number) or "," in cell:
+                numbers[i] = getattr(cell, "value", np.nan)
     return np.where(np.abs(numbers) < 1e150, numbers, np.nan)
 
 

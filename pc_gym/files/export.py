@@ -5,35 +5,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from pc_gym.files.hierarchies import SEPARATOR, to_paths
+from pc_gym.files.forms import levels, nested, newick, outline, paths
+from pc_gym.files.forms.building import to_paths
 from pc_gym.files.text import note
-from pc_gym.files.trees import NEWICK_SUFFIXES
+from pc_gym.files.workbooks import workbook_bytes
 from pc_gym.files.writing import as_bytes, csv_text, write_whole
 from pc_gym.trees.drawing import plot
-from pc_gym.trees.names import listed
 from pc_gym.trees.tree import Tree
 
 MAX_DRAWN = 2_000
-
-
-def _paths(tree: Tree) -> str:
-    paths = to_paths(tree)
-    unfit = {
-        n for path in paths for n in path if SEPARATOR in f" {n} " or "\n" in n or n != n.strip()
-    }
-    if unfit := unfit | {path[0] for path in paths if f"{path[0]} ".startswith("# ")}:
-        raise ValueError(f"lines of paths cannot hold {listed(sorted(unfit))}; use .nwk or .csv")
-    return "".join(SEPARATOR.join(path) + "\n" for path in paths)
-
-
-def _levels(tree: Tree) -> bytes:
-    paths = to_paths(tree)
-    depth = max(map(len, paths))
-    header = [f"level {level + 1}" for level in range(depth)]
-    # Excel needs the byte-order mark to read UTF-8.
-    return csv_text([header, *(path + [""] * (depth - len(path)) for path in paths)]).encode(
-        "utf-8-sig"
-    )
 
 
 def _drawing(kind: str, tree: Tree) -> bytes:
@@ -74,10 +54,14 @@ def _fonts(tree: Tree) -> list[str]:
 
 
 WRITERS: dict[str, Callable[[Tree], str | bytes]] = {
-    **dict.fromkeys(sorted(NEWICK_SUFFIXES), lambda tree: tree.to_newick() + "\n"),
-    ".txt": _paths,
-    ".paths": _paths,
-    ".csv": _levels,
+    **dict.fromkeys(sorted(newick.SUFFIXES), lambda tree: tree.to_newick() + "\n"),
+    ".txt": paths.write,
+    ".paths": paths.write,
+    # Excel needs the byte-order mark to read UTF-8.
+    ".csv": lambda tree: csv_text(levels.write(tree)).encode("utf-8-sig"),
+    ".xlsx": lambda tree: workbook_bytes(levels.write(tree)),
+    ".json": nested.write,
+    ".md": outline.write,
     ".svg": partial(_drawing, "svg"),
     ".png": partial(_drawing, "png"),
 }
@@ -87,7 +71,7 @@ def check_destination(path: Path) -> None:
     if path.suffix.lower() not in WRITERS:
         raise ValueError(
             f"cannot tell the form of {path} from its suffix; use .nwk (Newick), .txt (paths),"
-            " .csv (a column a level), .svg or .png"
+            " .csv, .xlsx, .json, .md, .svg or .png"
         )
     if path.is_dir() or not path.parent.is_dir():
         raise ValueError(f"cannot write {path}: it is a folder, or its folder does not exist")
@@ -99,6 +83,6 @@ def tree_content(tree: Tree, path: Path) -> bytes:
 
 
 def write_tree(tree: Tree, path: str | Path) -> None:
-    """As Newick (.nwk), paths (.txt), a column a level (.csv) or a drawing (.svg, .png)."""
+    """As .nwk (Newick), .txt (paths), .csv, .xlsx, .json, .md, .svg or .png."""
     check_destination(path := Path(path))
     write_whole(path, tree_content(tree, path))

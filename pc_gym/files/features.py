@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from pc_gym.files import headers
 from pc_gym.files.columns import Column, read_columns
-from pc_gym.files.tables import NAME_HEADERS, Table, read_table
+from pc_gym.files.tables import Table, read_table
 from pc_gym.files.text import about, loosely, note
-from pc_gym.trees.names import check_names, listed, refuse_repeats
+from pc_gym.trees.names import listed, refuse_repeats
 
 
 def match(names: Sequence[str], others: Sequence[str]) -> dict[str, str]:
@@ -31,31 +32,27 @@ def _is_row_numbers(cells: list[str]) -> bool:
 class Features:
     """Reads the table once. `columns` gives its values for some items."""
 
-    def __init__(self, source: Any, table: Table | None = None) -> None:
-        self.source = source
+    def __init__(self, source: Any, table: Table | None = None, named: int | None = None) -> None:
+        """`named` is the column of the items' names, if that is known."""
+        self.source, self.named = source, named
         with about(source):
             self.table = table or read_table(source)
 
-    def _name_column(self, leaves: Iterable[str] = ()) -> int:
+    def _name_column(self, leaves: Iterable[str]) -> int:
         """The column that matches most leaves, else one headed "name", else the first of text."""
         table, wanted = self.table, set(map(loosely, leaves))
-        headed, merit = table.find(*NAME_HEADERS), []
+        headed, merit = table.find(*headers.NAMES), []
         for j in range(len(table.header)):
             cells = set(table.column(j))
             text = not all(cell.replace(".", "").isdigit() for cell in cells)
-            matches = len(wanted & set(map(loosely, cells))) if wanted else 0
+            matches = len(wanted & set(map(loosely, cells)))
             merit.append((matches, j == headed, text and len(cells) > len(table.rows) / 2, -j))
         return merit.index(max(merit))
-
-    def items(self) -> tuple[str, ...]:
-        """The sorted names, when the table itself is the list of items."""
-        with about(self.source):
-            return check_names(self.table.column(self._name_column()))
 
     def columns(self, items: Sequence[str]) -> list[Column]:
         """Each feature, in the order of `items`. An item with no row has missing values."""
         with about(self.source):
-            named = self._name_column(items)
+            named = self._name_column(items) if self.named is None else self.named
             names = self.table.column(named)
             refuse_repeats([name for name in names if name])
             pairs = match(items, names)

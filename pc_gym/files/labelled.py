@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pc_gym.files.columns import MISSING, Column, indicators, numeric_column, read_columns
+from pc_gym.files.cells import MISSING
+from pc_gym.files.columns import Column, indicators, numeric_column, read_columns
 from pc_gym.files.tables import MAX_ROWS, Table, read_table
 from pc_gym.files.text import loosely, note
 from pc_gym.protocol import Array

@@ -25,10 +25,6 @@ class InputNote(UserWarning):
     """Says how a file was understood, where it could have been meant otherwise."""
 
 
-class NotATree(ValueError):
-    """The file holds no tree, but may still be a list of items."""
-
-
 def loosely(name: str) -> str:
     """A name without the differences that do not matter: case, underscores, a last full stop."""
     plain = unicodedata.normalize("NFKC", name).casefold().replace("_", " ")
@@ -46,8 +42,7 @@ def about(source: Any) -> Iterator[None]:
         yield
     except ValueError as error:
         named = isinstance(source, Path) or (isinstance(source, str) and len(source) < 250)
-        kind = NotATree if isinstance(error, NotATree) else ValueError
-        raise kind(f"{source}: {error}" if named else str(error)) from error
+        raise ValueError(f"{source}: {error}" if named else str(error)) from error
 
 
 def locate(source: Any, bundled_suffix: str) -> Path:
@@ -77,10 +72,18 @@ def read_bytes(path: Path) -> bytes:
 
 def decode(content: bytes) -> str:
     """Text with Unix line ends."""
+    return unix_lines(decode_exactly(content))
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode_exactly(content: bytes) -> str:
     encoding = chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise ValueError("this is not text; save it as CSV, xlsx, Newick or NEXUS")
-    text = content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
+    text = content.decode(encoding).rstrip("\x1a")
     if "\0" in text:
         raise ValueError(f"line {text.count(chr(10), 0, text.index(chr(0))) + 1} holds a NUL byte")
     if not text.strip():

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def outline(tree: Tree, leaf: Callable[[str], str] = printable, deepest: int = 40) -> list[str]:
     """One line a leaf, and one more for each named group. Deeper levels are indented no further."""
-    parents, names = tree.nodes()
+    parents, names = tree.nodes(single=True)
     last_child = {parent: node for node, parent in enumerate(parents)}
     lines, pending, stems = list[str](), "", {-1: ""}
     for node, (parent, name) in enumerate(zip(parents, names, strict=True)):
@@ -45,7 +45,7 @@ def plot(
     """Draw a tree with its leaves aligned at x = 0. Their names reach beyond the axes."""
     from matplotlib.collections import LineCollection
 
-    parents, names = tree.nodes()
+    parents, names = tree.nodes(single=True)
     inner = set(parents)
     leaves = [node for node in range(len(parents)) if node not in inner]
     x, top, bottom = np.zeros(len(parents)), np.full(len(parents), np.inf), np.zeros(len(parents))

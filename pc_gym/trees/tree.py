@@ -15,6 +15,8 @@ from pc_gym.trees.names import check_names
 # The four answers on a triplet (a, b, c).
 AB, AC, BC, UNRESOLVED = range(4)
 
+Span = tuple[int, int]  # a node's first leaf and its size
+
 
 class Tree:
     """An immutable taxonomy. Two are equal when they group the same items in the same way."""
@@ -26,7 +28,7 @@ class Tree:
     ) -> None:
         """From each node's parent and name. The root comes first, and parents before children.
 
-        A node with one child is no group and is dropped.
+        A node with one child groups nothing, so only its name is kept.
         """
         children: list[list[int]] = [[] for _ in parents]
         for node in range(1, len(parents)):
@@ -40,25 +42,27 @@ class Tree:
             size[v] = sum(size[child] for child in children[v]) or 1
             least[v] = least[children[v][0]] if children[v] else number[str(names[v])]
         order, height = np.zeros(size[0], np.int16), np.zeros(size[0] - 1, np.int16)
-        self._labels: dict[tuple[int, int], str] = {}
+        chains: dict[Span, list[str]] = {}
         start = [0] * len(parents)
         for v, below in enumerate(children):
             if not below:
                 order[start[v]] = least[v]
-            elif (name := names[v]) and size[v] > 1:
-                self._labels[start[v], size[v]] = name
+            if (name := names[v]) and [name] != chains.get((start[v], size[v]), [])[-1:]:
+                chains.setdefault((start[v], size[v]), []).append(name)
             place = start[v]
             for child in below:
                 if place > start[v]:
                     height[place - 1] = size[v]
                 start[child], place = place, place + size[child]
+        self._labels = {span: chain[-1] for span, chain in chains.items() if span[1] > 1}
+        self._above = {span: tuple(chain[:-1]) for span, chain in chains.items() if chain[1:]}
         # An array over bytes cannot be made writeable, even in a copy of the tree.
         self._order, self._height = order.tobytes(), height.tobytes()
 
     @classmethod
     def from_heights(cls, leaves: Sequence[str], heights: Iterable[float]) -> "Tree":
         """From leaves in order and the height at which each joins the next."""
-        return cls(*_nodes(leaves, list(heights), {}))
+        return cls(*_nodes(leaves, list(heights), {}, {}))
 
     @classmethod
     def from_nested(cls, nested: Any) -> "Tree":
@@ -70,9 +74,14 @@ class Tree:
                 nodes += node
         return cls(parents, [None if isinstance(n, tuple | list) else str(n) for n in nodes])
 
-    def nodes(self) -> tuple[list[int], list[str | None]]:
-        """Each node's parent and name, in the order in which a drawing lists them."""
-        return _nodes(self._leaves, self.height.tolist(), self._labels)
+    def nodes(self, single: bool = False) -> tuple[list[int], list[str | None]]:
+        """Each node's parent and name, in the order in which a drawing lists them.
+
+        With `single`, named groups of one member are nodes too.
+        """
+        return _nodes(
+            self._leaves, self.height.tolist(), self._labels, self._above if single else {}
+        )
 
     @property
     def items(self) -> tuple[str, ...]:
@@ -93,6 +102,11 @@ class Tree:
     def labels(self) -> dict[tuple[int, int], str]:
         """A new dict from each named group's (first leaf, size) to its name."""
         return dict(self._labels)
+
+    @property
+    def labels_above(self) -> dict[Span, tuple[str, ...]]:
+        """A new dict from a group or leaf to the groups that hold nothing else, outermost first."""
+        return dict(self._above)
 
     @property
     def leaves(self) -> list[str]:
@@ -142,10 +156,12 @@ class Tree:
             {g: self._labels[whole[g]] for g in whole if whole[g] in self._labels}
         )
 
-    def with_labels(self, labels: dict[tuple[int, int], str]) -> "Tree":
+    def with_labels(
+        self, labels: dict[Span, str], above: dict[Span, tuple[str, ...]] | None = None
+    ) -> "Tree":
         """The same tree with other names for its groups."""
         tree = copy.copy(self)
-        tree._labels = dict(labels)
+        tree._labels, tree._above = dict(labels), dict(self._above if above is None else above)
         return tree
 
     def to_nested(self) -> list[Any]:
@@ -168,9 +184,11 @@ class Tree:
     def to_newick(self) -> str:
         """Newick with group names and no branch lengths."""
         before, after = [""] * len(self), [""] * len(self)
-        for first, size in reversed(self.groups()):
-            before[first] += "("
-            after[first + size - 1] += ")" + _quote(self._labels.get((first, size), ""))
+        for first, size in [*((leaf, 1) for leaf in range(len(self))), *reversed(self.groups())]:
+            own = [self._labels.get((first, size), "")] * (size > 1)
+            for name in [*own, *reversed(self._above.get((first, size), ()))]:
+                before[first] += "("
+                after[first + size - 1] += ")" + _quote(name, is_group=True)
         leaves = zip(before, map(_quote, self._leaves), after, strict=True)
         return ",".join(map("".join, leaves)) + ";"
 
@@ -190,9 +208,12 @@ class Tree:
         return f"Tree({self.to_newick() if len(self) <= 12 else f'{len(self):,} items'})"
 
 
-def _quote(name: str) -> str:
-    # Readers turn a bare underscore into a space, so it is quoted too.
-    return name if re.fullmatch(r"[A-Za-z0-9.\-]*", name) else "'" + name.replace("'", "''") + "'"
+def _quote(name: str, is_group: bool = False) -> str:
+    # Readers turn a bare underscore into a space, and take a group's bare number for its support.
+    is_bare = re.fullmatch(r"[A-Za-z0-9.\-]*", name) and not (
+        is_group and re.match(r"[\d.\-]", name)
+    )
+    return name if is_bare else "'" + name.replace("'", "''") + "'"
 
 
 def _groups(heights: Sequence[float]) -> list[tuple[int, int]]:
@@ -209,14 +230,20 @@ def _groups(heights: Sequence[float]) -> list[tuple[int, int]]:
 
 
 def _nodes(
-    leaves: Sequence[str], heights: Sequence[float], labels: dict[tuple[int, int], str]
+    leaves: Sequence[str],
+    heights: Sequence[float],
+    labels: dict[Span, str],
+    above: dict[Span, tuple[str, ...]],
 ) -> tuple[list[int], list[str | None]]:
     spans = _groups(heights) + [(leaf, 1) for leaf in range(len(leaves))]
     spans.sort(key=lambda span: (span[0], -span[1]))
-    parents, path = [], [(-1, len(leaves))]
-    for node, (first, size) in enumerate(spans):
+    parents, names, path = list[int](), list[str | None](), [(-1, len(leaves))]
+    for first, size in spans:
         while path[-1][1] <= first:
             path.pop()
-        parents.append(path[-1][0])
-        path.append((node, first + size))
-    return parents, [leaves[f] if size == 1 else labels.get((f, size)) for f, size in spans]
+        own = leaves[first] if size == 1 else labels.get((first, size))
+        for name in [*above.get((first, size), ()), own]:
+            parents.append(path[-1][0])
+            path.append((len(names), first + size))
+            names.append(name)
+    return parents, names

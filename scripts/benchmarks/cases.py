@@ -163,6 +163,19 @@ def repair(tree: str, rounds: int, with_tralda: bool) -> float:
     return float(np.mean([seconds for seconds, component in times if component]))
 
 
+def reading(suffix: str, items: int) -> float:
+    """A hierarchy of four levels, in a process that has read nothing yet."""
+    paths = [
+        [f"Group {i // size}" for size in (1000, 100, 10)] + [f"Item {i}"] for i in range(items)
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        source, path = Path(folder, "source.txt"), Path(folder, "tree" + suffix)
+        source.write_text("\n".join(map(" > ".join, paths)), "utf-8")
+        code = "import pc_gym, sys; pc_gym.write_tree(pc_gym.read_tree(sys.argv[1]), sys.argv[2])"
+        subprocess.run([sys.executable, "-c", code, source, path], check=True)
+        return _elapsed(lambda: pc_gym.read_tree(path))
+
+
 def command(*arguments: str, cold: bool = False) -> float:
     """A whole process: `pc-gym`, or Python if the first argument is -c."""
     with tempfile.TemporaryDirectory() as folder:

@@ -180,6 +180,8 @@ def commands(data: Path) -> Iterator[Row]:
     yield Row("pc-gym compare", partial(cases.command, "compare", cold=True), mark=120)
     yield Row("compare --items 100", partial(cases.command, "compare", "--items", "100"), mark=40)
     yield Row("pc-gym reproduce", partial(cases.command, "reproduce", cold=True), mark=60)
+    for suffix in (".txt", ".csv", ".xlsx", ".json", ".md", ".nwk"):
+        yield Row(f"read 6,000 items, {suffix}", partial(cases.reading, suffix, 6000), mark=1)
     yield Row("pc-gym inspect animals", partial(cases.command, "inspect", "animals"))
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pc_agents import Teaching
+from pc_gym.files.contents import split_choice
 from pc_gym.files.export import check_destination, tree_content
 from pc_gym.files.outputs import Outputs
-from pc_gym.files.trees import split_choice
 from pc_gym.trees.tree import Tree
 
 

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from pc_cli.options import reading_options
+
 if TYPE_CHECKING:
     from pc_gym.files.columns import Column
     from pc_gym.trees.tree import Tree
@@ -16,40 +18,41 @@ SHOWN = 60  # lines of the drawing, and columns
 
 @click.command()
 @click.argument("file")
+@reading_options
 @click.option("--features", help="A table of the items' features.")
 @click.option("--all", "whole", is_flag=True, help="Show every line and column of a large input.")
 @click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
-def inspect(file: str, features: str | None, whole: bool, as_json: bool) -> None:
+def inspect(file: str, features: str | None, whole: bool, as_json: bool, **choices: Any) -> None:
     """Show how a tree, a list of items or a feature table is understood.
 
     FILE#2 is the second tree of a file that holds several.
     """
     from pc_agents.reporting.terminal import table_text
+    from pc_gym.files.choices import Choices
+    from pc_gym.files.contents import read_contents
     from pc_gym.files.features import Features
-    from pc_gym.files.items import read_items
-    from pc_gym.files.text import NotATree
-    from pc_gym.files.trees import read_tree
     from pc_gym.trees.drawing import outline
     from pc_gym.trees.names import printable
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        try:
-            tree = read_tree(file)
-            items, table = tree.items, None
-        except NotATree as error:
-            warnings.warn(f"{error}. Read as a list of items instead", stacklevel=1)
-            tree, (items, table) = None, read_items(file)
+        form, items, tree, table = read_contents(file, Choices(**choices))
         table = Features(features) if features else table
         columns = table.columns(items) if table else []
     notes = list(dict.fromkeys(str(warning.message) for warning in caught))
     for note in notes:
         click.echo(f"Note: {printable(note)}", err=True)
-    facts = {"items": list(items), **_shape(tree), "features": list(map(_describe, columns))}
+    facts = {
+        "form": form,
+        "items": list(items),
+        **_shape(tree),
+        "features": list(map(_describe, columns)),
+    }
     if as_json:
         click.echo(json.dumps({**facts, "notes": notes}))
         return
-    click.echo(f"{len(items):,} items" + (_SHAPE.format(**facts) if tree else ", and no tree"))
+    shape = _SHAPE.format(**facts) if tree else ", and no tree"
+    click.echo(f"Read as {form}: {len(items):,} items{shape}")
     _echo_some(outline(tree) if tree else list(map(printable, items)), whole)
     if columns:
         rows = [[c["name"], c["type"], c["values"], f"{c['missing']:,}"] for c in facts["features"]]

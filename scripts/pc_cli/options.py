@@ -15,6 +15,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 _REPEATABLE = {"tree", "data", "domain-arg"}
+_CHOICES = {
+    "--name": (str, "The column of the items' names, or `line` to take each whole line as one."),
+    "--levels": (str, "The columns of groups, outermost first and separated by commas."),
+    "--parent": (str, "The column of each row's parent."),
+    "--header/--no-header": (bool, "Whether the first row is a header.  [default: by the file]"),
+}
 _TASK = {
     "--domain": (
         str,
@@ -22,6 +28,7 @@ _TASK = {
     ),
     "--domain-arg": (str, "NAME=VALUE for your domain's class or function. Repeat it for more."),
     "--tree": (str, "The target taxonomy: a file, or `animals`. Repeat it to draw from several."),
+    **_CHOICES,
     "--features": (str, "A table of the items' features, or `animals`."),
     "--items": (int, "Leaves of a random target tree.  [default: 32]"),
     "--query-size": (int, "Items in a taxonomy query.  [default: 6]"),
@@ -75,7 +82,16 @@ _TASK = {
 
 
 def task_options(command: F) -> F:
-    for flag, (kind, text) in reversed(_TASK.items()):
+    return _add_options(command, _TASK)
+
+
+def reading_options(command: F) -> F:
+    """Those that say how to read a file."""
+    return _add_options(command, _CHOICES)
+
+
+def _add_options(command: F, options: dict[str, Any]) -> F:
+    for flag, (kind, text) in reversed(options.items()):
         details: dict[str, Any] = (
             {"multiple": True} if flag[2:] in _REPEATABLE else {"default": None}
         )

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from pc_cli.options import announce_compiling
+from pc_cli.options import announce_compiling, reading_options
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -18,13 +18,15 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     required=True,
     help="The log of replies. If it exists, the session resumes.",
 )
+@reading_options
 @click.option("--start", metavar="TREE", help="A draft to repair.")
 @click.option("--features", help="A table of the items' features, if ITEMS is only a list.")
 @click.option(
     "--export",
     type=FILE,
     multiple=True,
-    help="Write the tree here on leaving: .nwk, .txt (paths), .csv, .svg or .png. Repeatable.",
+    help="Write the tree here on leaving: .nwk, .txt (paths), .csv, .xlsx, .json, .md, .svg or"
+    " .png. Repeatable.",
 )
 @click.option(
     "--overwrite",
@@ -42,7 +44,10 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 def teach(
     items: str, session: Path, export: tuple[Path, ...], overwrite: bool, **options: Any
 ) -> None:
-    """Build a taxonomy of ITEMS, a list of names or a feature table, by correcting small trees."""
+    """Build a taxonomy of ITEMS, by correcting small trees.
+
+    ITEMS is a list of names, a feature table, or a hierarchy, which is then the draft.
+    """
     from pc_agents import Teaching
     from pc_cli.dialogue import Dialogue
     from pc_cli.exports import Exports

@@ -15,7 +15,7 @@ from typing import Any
 
 import joblib
 
-from pc_gym.files.trees import is_file, split_choice
+from pc_gym.files.contents import is_file, split_choice
 from pc_gym.trees.tree import Tree
 
 _LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from pc_agents.teaching.replies import Reply
-from pc_gym.trees.tree import Tree
+from pc_gym.trees.tree import Span, Tree
 
 
 def name_groups(tree: Tree, draft: Tree | None, namings: Iterable[Reply]) -> Tree:
@@ -14,7 +14,24 @@ def name_groups(tree: Tree, draft: Tree | None, namings: Iterable[Reply]) -> Tre
     given: dict[tuple[int, int], dict[str, None]] = {}
     for items, name in {frozenset(reply.items): reply.name for reply in namings}.items():
         given.setdefault(tree.group(items), {})[name] = None
-    return tree.with_labels(labels | {group: " / ".join(names) for group, names in given.items()})
+    named = tree.with_labels(labels | {group: " / ".join(names) for group, names in given.items()})
+    return _with_single_groups(named, draft) if draft and draft.labels_above else named
+
+
+def _with_single_groups(tree: Tree, draft: Tree) -> Tree:
+    """A group of one member stays while that member has its name, and its parent too."""
+    places = _places(draft)
+    chains = {places[span]: chain for span, chain in draft.labels_above.items()}
+    above = {span: chain for span, place in _places(tree).items() if (chain := chains.get(place))}
+    return tree.with_labels(tree.labels, above)
+
+
+def _places(tree: Tree) -> dict[Span, tuple[str | None, str | None]]:
+    """Each node's name and its parent's."""
+    parents, names = tree.nodes()
+    spans = [*tree.groups(), *((leaf, 1) for leaf in range(len(tree)))]
+    spans.sort(key=lambda span: (span[0], -span[1]))
+    return {span: (names[v], names[parents[v]] if v else None) for v, span in enumerate(spans)}
 
 
 def _inherited(tree: Tree, draft: Tree) -> dict[tuple[int, int], str]:

@@ -13,8 +13,10 @@ from pc_agents.teaching.replies import Conflict, Reply, minimal_conflict
 from pc_agents.teaching.session_file import SessionFile, encode_tree
 from pc_gym.checks import whole
 from pc_gym.domains.taxonomy.taught import TaughtTaxonomy
+from pc_gym.files.choices import Choices
+from pc_gym.files.contents import read_contents
+from pc_gym.files.drafts import read_draft
 from pc_gym.files.features import Features
-from pc_gym.files.items import read_draft, read_items
 from pc_gym.files.writing import claim
 from pc_gym.round.certificate import trial_length
 from pc_gym.round.interactive import InteractiveLearner, Status
@@ -28,7 +30,8 @@ SAVE_EVERY = 25  # replies between copies of the tree, which speed up resuming a
 class Teaching:
     """`ask` for a small tree, `tell` what the person says of it, `undo` mistakes, read `tree`.
 
-    `items` is a list of names, a file of them, or a table of their features. Each reply is in
+    `items` is a list of names, a file of them, a table of their features, or a hierarchy, which is
+    then the draft. The last four options are those of `read_tree`. Each reply is in
     the file `session` before `tell` returns, and opening that file again resumes.
     """
 
@@ -43,8 +46,14 @@ class Teaching:
         delta: float | None = None,
         agent: Any = "designer",
         seed: int | None = None,
+        name: str | int | None = None,
+        levels: Any = None,
+        parent: str | int | None = None,
+        header: bool | None = None,
     ) -> None:
-        self.items, table = read_items(items)
+        _, self.items, given, table = read_contents(
+            items, Choices(name, levels, parent, header), ".csv"
+        )
         table = table if features is None else Features(features)
         with ExitStack() as stack:
             if session is not None:
@@ -60,9 +69,11 @@ class Teaching:
                 )
             self.epsilon = file.epsilon if epsilon is None else epsilon
             self.delta = file.delta if delta is None else delta
-            self._begin(
-                table, file.draft if start is None else read_draft(start, self.items), agent
-            )
+            draft = file.draft if start is None else read_draft(start, self.items)
+            # A session that began with no draft has a better tree than the hierarchy by now.
+            if start is None and given and (file.draft or not file.items):
+                draft = given if not file.draft or file.items != self.items else file.draft
+            self._begin(table, draft, agent)
             self._lock = stack.pop_all()
 
     def _begin(self, features: Features | None, draft: Tree | None, agent: Any) -> None:

@@ -24,7 +24,7 @@ Event = dict[str, Any]
 
 
 def encode_tree(tree: Tree | None) -> Event | None:
-    return dict(zip(("parents", "names"), tree.nodes(), strict=True)) if tree else None
+    return dict(zip(("parents", "names"), tree.nodes(single=True), strict=True)) if tree else None
 
 
 def _decode_tree(nodes: Event | None) -> Tree | None:

@@ -18,6 +18,7 @@ from pc_gym.domains.taxonomy.features.embedding import DIMENSIONS
 from pc_gym.domains.taxonomy.posterior.reply_costs import cache_slots
 from pc_gym.domains.taxonomy.targets import TreeSource
 from pc_gym.domains.taxonomy.tolerant import TolerantTrees
+from pc_gym.files.choices import Choices
 from pc_gym.protocol import Round
 from pc_gym.theory.bounds import log_tree_count
 from pc_gym.trees.tree import Tree
@@ -33,9 +34,16 @@ WIDE_SEARCH = 64  # candidates from which a step is slow enough to afford a care
 
 
 def build(
-    items: Any = None, tree: Any = None, features: Any = None, query_size: Any = None
+    items: Any = None,
+    tree: Any = None,
+    features: Any = None,
+    query_size: Any = None,
+    name: Any = None,
+    levels: Any = None,
+    parent: Any = None,
+    header: Any = None,
 ) -> Problem:
-    source = TreeSource(items, tree, features)
+    source = TreeSource(items, tree, features, Choices(name, levels, parent, header))
     if query_size is None:
         query_size = min(DEFAULT_QUERY_SIZE, source.fewest_items)
     query_size = whole("query_size", query_size, 3, min(MAX_QUERY_SIZE, source.fewest_items))

@@ -17,8 +17,9 @@ from pc_gym.domains.taxonomy.errors.agreement import exact_errors
 from pc_gym.domains.taxonomy.errors.sample import ErrorSample
 from pc_gym.domains.taxonomy.features.embedding import Embedding, embed
 from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Forest
+from pc_gym.files.choices import Choices
 from pc_gym.files.features import Features
-from pc_gym.files.trees import as_tree
+from pc_gym.files.trees import as_tree, read_tree
 from pc_gym.protocol import Array
 from pc_gym.trees.names import MAX_ITEMS
 from pc_gym.trees.tree import Tree
@@ -29,7 +30,11 @@ DEFAULT_ITEMS = 32
 class TreeSource(LoopedSource):
     """Random trees, one of a list of trees, or whatever a user's function returns."""
 
-    def __init__(self, items: Any, tree: Any, features: Any) -> None:
+    def __init__(self, items: Any, tree: Any, features: Any, choices: Choices) -> None:
+        if choices != Choices() and (tree is None or callable(tree)):
+            raise ValueError(
+                "name, levels, parent and header say how to read `tree`, so give a file"
+            )
         self.function: Callable[..., Any] | None = tree if callable(tree) else None
         self.trees: list[Tree] = []
         self.most_items = DEFAULT_ITEMS if items is None else whole("items", items, 3, MAX_ITEMS)
@@ -39,7 +44,7 @@ class TreeSource(LoopedSource):
             if items is None:
                 self.most_items = max(self.most_items, self.fewest_items)
         elif tree is not None:
-            self._read_trees(tree, items)
+            self._read_trees(tree, items, choices)
         if self.fewest_items < 3:
             raise ValueError(f"a taxonomy needs at least 3 items; the tree has {self.fewest_items}")
         digits = len(str(self.most_items - 1))
@@ -50,8 +55,9 @@ class TreeSource(LoopedSource):
             for names in [known.items for known in self.trees] or [self.numbered]:
                 self.pool(names)
 
-    def _read_trees(self, tree: Any, items: Any) -> None:
-        self.trees = [as_tree(one) for one in (tree if isinstance(tree, list | tuple) else [tree])]
+    def _read_trees(self, tree: Any, items: Any, choices: Choices) -> None:
+        sources = tree if isinstance(tree, list | tuple) else [tree]
+        self.trees = [read_tree(one, **choices._asdict()) for one in sources]
         if not self.trees:
             raise ValueError(f"tree={tree!r} must name at least one tree")
         self.fewest_items, self.most_items = min(map(len, self.trees)), max(map(len, self.trees))
