@@ -220,6 +220,11 @@ def test_lookalikes_are_no_trees(content, tmp_path):
     assert contents.tree is None and len(contents.items) >= 4
 
 
+def test_blanks_that_may_repeat_the_group_above_are_refused(tmp_path):
+    path = saved(tmp_path, "a.csv", "class,order,species\nA,X,a\nA,,b\nA,Y,c\nA,,d\n")
+    assert "may mean none or 'X'" in inspect(path).stderr
+
+
 def resaved(path):
     """The file as editors and spreadsheets would save it again."""
     text = path.read_text("utf-8")

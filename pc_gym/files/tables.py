@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pc_gym.files import headers
 from pc_gym.files.cells import Rows, as_cell, holds_numbers, looks_like_number
-from pc_gym.files.text import decode, locate, note, read_bytes
+from pc_gym.files.text import decode, locate, note, read_bytes, without_fences
 from pc_gym.files.workbooks import MAX_CELLS, is_workbook, workbook_rows
 from pc_gym.files.writing import from_text_cell
 from pc_gym.trees.names import MAX_ITEMS, listed
@@ -19,6 +19,7 @@ MAX_ROWS = 10 * MAX_ITEMS
 MAX_COLUMNS = 20_000
 DELIMITERS = ",;\t|"
 MOST_TITLES = 30
+_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum):?")
 
 
 class Table(NamedTuple):
@@ -70,7 +71,7 @@ def text_rows(text: str) -> Rows:
     if text.count("\n") > 2 * MAX_ROWS:
         raise ValueError(f"there are over {MAX_ROWS:,} rows, which is the limit")
     text = re.sub(r'\A"?sep=.*\n', "", text)  # Excel's hint
-    text = re.sub(r"(?m)^```\w*$", "", text)  # left from pasting Markdown
+    text = without_fences(text)
     delimiter = _delimiter(text)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
@@ -124,8 +125,9 @@ def tidy(rows: Rows, may_be_ragged: bool = False) -> Table:
     if header in body and any(map(headers.is_known, header)):
         note("rows that repeat the header are left out")
         body = [row for row in body if row != header]
-    if len(body) > 2 and _is_total(body):
-        note(f"the last row, {next(filter(None, body.pop()))!r}, holds totals and is left out")
+    while len(body) > 2 and (total := _total(body)):
+        note(f"the last row, {total!r}, holds totals and is left out")
+        body.pop()
     used = [j for j in range(width) if header[j] or any(row[j] for row in body)]
     return Table([header[j] for j in used], [[row[j] for j in used] for row in body])
 
@@ -158,14 +160,16 @@ def _without_titles(rows: Rows, width: int) -> Rows:
     return rows
 
 
-def _is_total(rows: Rows) -> bool:
-    """Whether the last row calls itself a total, and holds the sum of some column."""
-    if not re.fullmatch(r"(?i)(grand )?(totals?|sum):?", next(filter(None, rows[-1]))):
-        return False
+def _total(rows: Rows) -> str | None:
+    """The last row's name, if it calls itself a total and holds the sum of some column."""
+    names = [cell for cell in rows[-1] if _TOTAL.fullmatch(cell)]
+    if not names:
+        return None
+    rows = [row for row in rows[:-1] if not any(map(_TOTAL.fullmatch, row))] + rows[-1:]
     for *column, last in zip(*rows, strict=True):
         with suppress(ValueError):
             if looks_like_number(last) and holds_numbers(column):
                 *numbers, total = (float(cell.replace(",", ".") or 0) for cell in [*column, last])
                 if math.isclose(sum(numbers), total, rel_tol=0.01):
-                    return True
-    return False
+                    return names[0]
+    return None

@@ -1,6 +1,7 @@
 """From a user's file to bytes and text."""
 
 import gzip
+import re
 import unicodedata
 import warnings
 import zlib
@@ -77,6 +78,15 @@ def decode(content: bytes) -> str:
 
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def without_fences(text: str) -> str:
+    """Those that pasting from Markdown leaves."""
+    return re.sub(r"(?m)^```\w*$", "", text)
+
+
+def is_comment(line: str) -> bool:
+    return line[:1] == "#" and line[1:2].isspace()
 
 
 def decode_exactly(content: bytes) -> str:

@@ -41,6 +41,8 @@ def read_table(table: Table, choices: Choices) -> Tree | None:
             whole.header, [row for row in whole.rows if row not in remarks[:MOST_REMARKS]]
         )
         codes = [code.rstrip(".") for code in whole.column(j)]
+        if all(code.endswith(".0") for code in codes):  # whole numbers that were saved as floats
+            codes = [code.removesuffix(".0") for code in codes]
         is_marked = (
             is_data or choices.header is False or headers.is_id(first) or not holds_numbers(codes)
         )

@@ -40,6 +40,8 @@ def read(table: Table, choices: Choices) -> Tree | None:
     rows = [[row[j] for j in columns] for row in table.rows]
     _refuse_gaps(rows)
     is_exact = is_headed_so(table)
+    if not is_exact:
+        _refuse_names_given_once(rows)
     return from_paths(
         [
             unquote(cell)
@@ -127,6 +129,18 @@ def _refuse_gaps(rows: Rows) -> None:
                 f"the row of {name!r} has an empty first level, which may mean none or the one"
                 " above; repeat the group's name on each of its rows"
             )
+
+
+def _refuse_names_given_once(rows: Rows) -> None:
+    """If no name in a level repeats, an empty cell beneath one may well stand for it."""
+    for j in range(1, len(rows[0]) - 1):
+        named = [tuple(row[: j + 1]) for row in rows if row[j]]
+        for above, row in pairwise(rows if len(set(named)) == len(named) else []):
+            if above[j] and not row[j] and any(row[j:]) and above[:j] == row[:j]:
+                raise ValueError(
+                    f"the row of {next(filter(None, row[::-1]))!r} has an empty level, which may"
+                    f" mean none or {above[j]!r}; repeat each group's name on each of its rows"
+                )
 
 
 def write(tree: Tree) -> Rows:

@@ -78,11 +78,9 @@ def _name_column(table: Table, j: int, separator: str, lineages: list[list[str]]
     different = set(map(tuple, lineages))
     if len(different) == len(lineages) and (separator != ";" or not others):
         return None
-    unique = [
-        k
-        for k in others
-        if is_unique(table.column(k)) and (k == 0 or not holds_numbers(table.column(k)))
-    ]
+    unique = [k for k in others if is_unique(table.column(k))]
+    numbered = [k for k in unique if k == 0 and all(map(str.isdecimal, table.column(k)))]
+    unique = [k for k in unique if not holds_numbers(table.column(k))] + numbered
     if not unique and len(different) < len(lineages):
         raise ValueError(
             f"several rows have the same {table.header[j]!r};"

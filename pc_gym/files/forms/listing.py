@@ -47,12 +47,12 @@ def _name_column(table: Table) -> int:
             and not headers.is_id(table.header[j])
             and not headers.is_note(table.header[j])
         ),
+        *(j for j in texts if headers.is_name(table.header[j])),
         *(
             j
             for j, name in enumerate(table.header)
             if is_unique(table.column(j)) and (not name or headers.is_id(name) or j == exact)
         ),
-        *(j for j in texts if headers.is_name(table.header[j])),
         *varied,
     ]
     if not ranked:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pc_gym.files.cells import UNSAFE, Rows, quote, unquote
 from pc_gym.files.forms.building import from_depths
-from pc_gym.files.text import note
+from pc_gym.files.text import is_comment, note
 from pc_gym.trees.names import listed
 from pc_gym.trees.tree import Tree
 
@@ -33,7 +33,7 @@ def read(lines: list[str], is_markdown: bool) -> Tree | None:
     """A list that has no groups gives a tree with none."""
     if is_markdown or has_bullets(lines):
         return from_depths(_markdown(lines, is_markdown))
-    parts = [_parts(line) for line in lines if not line.startswith("# ")]
+    parts = [_parts(line) for line in lines if not is_comment(line)]
     # A stray space or two before a few names does not make a list an outline.
     indented = sum(depth > parts[0][0] + 1 for depth, _, _ in parts)
     if indented < max(len(parts) / 3, 2):

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from pc_gym.files import headers
+from pc_gym.files.choices import Choices
 from pc_gym.files.forms.building import from_links
 from pc_gym.files.tables import Table
 from pc_gym.trees.tree import Tree
@@ -13,12 +15,12 @@ def read(lines: list[str]) -> Tree | None:
     return _linked(pairs, 0.5) if all(len(pair) == 2 for pair in pairs) else None
 
 
-def read_table(table: Table, header: bool | None) -> Tree | None:
-    """Two columns, where some name is in both."""
-    if len(table.header) != 2:
+def read_table(table: Table, choices: Choices) -> Tree | None:
+    """Two columns that are not headed as levels, where some name is in both."""
+    if len(table.header) != 2 or choices.name_columns or all(map(headers.is_level, table.header)):
         return None
     cells = {cell for row in table.rows for cell in row}
-    has_header = not cells.intersection(table.header) if header is None else header
+    has_header = choices.header is not None or not cells.intersection(table.header)
     return _linked(table.rows if has_header else [table.header, *table.rows], 0)
 
 

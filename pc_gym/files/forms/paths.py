@@ -9,6 +9,7 @@ from pc_gym.files.text import note
 from pc_gym.trees.tree import Tree
 
 SEPARATOR = " > "
+_HEADERS = ("path", "category", "categories", "name", "taxonomy", "lineage")
 _AFTER_AN_ID = re.compile(r"([^\s,;]*[\d/][^\s,;]*?)(?:\s+[-–|]\s|\s*:\s|[\s,;])\s*(.+)")
 # What a reader could take for another form, a comment, an id or a bullet is quoted too.
 _LOOKALIKES = r"^[#(\[{<`%@│├└─]|^([-*+•◦▪]|\d+[.)])(\s|$)"
@@ -27,9 +28,15 @@ def has_paths(lines: list[str]) -> bool:
     )
 
 
-def read(lines: list[str]) -> Tree | None:
-    lines = [line.strip() for line in lines]
-    return from_paths(split(_without_ids(lines))) if has_paths(lines) else None
+def read(lines: list[str], header: bool | None) -> Tree | None:
+    first, *rest = lines = [line.strip() for line in lines]
+    if not has_paths(lines):
+        return None
+    is_group = SEPARATOR in first or any(first + SEPARATOR in line for line in rest)
+    if header or (header is None and not is_group and first.casefold() in _HEADERS):
+        note(f"the first line, {first!r}, is taken as a header")
+        lines = rest
+    return from_paths(split(_without_ids(lines)))
 
 
 def _without_ids(lines: list[str]) -> list[str]:
