@@ -77,9 +77,10 @@ def test_a_snapshot_is_written_once(folder):
     assert (folder / "good.nwk").read_text() == CURATED
 
 
-def test_a_failing_export_does_not_skip_the_others(folder):
-    done = teach("--export paths.txt --export out.nwk", "n 1 2 A > B\n")
-    assert done.exit_code == 1 and "Did not write paths.txt" in done.stdout
+def test_a_failing_export_does_not_skip_the_others(folder, monkeypatch):
+    monkeypatch.setattr("pc_gym.files.export.MAX_DRAWN", 2)
+    done = teach("--export tree.svg --export out.nwk", "n 1 2 A > B\n")
+    assert done.exit_code == 1 and "Did not write tree.svg" in done.stdout
     assert "A > B" in (folder / "out.nwk").read_text()
 
 

@@ -389,3 +389,15 @@ def test_a_damaged_line_is_explained(line, reason, tmp_path):
         file.write(line + "\n")
     with pytest.raises(ValueError, match=f"line 4, is damaged: .*{reason}"):
         Teaching(["a", "b", "c"], tmp_path / "log")
+
+
+def test_a_useless_draft_does_not_look_settled():
+    truth = pc_gym.read_tree("animals")
+    for seed in range(3):
+        shuffled = np.random.default_rng(seed).permutation(truth.leaves).tolist()
+        draft = pc_gym.Tree.from_heights(shuffled, truth.height)
+        with Teaching(truth.items, start=draft, seed=seed) as teaching:
+            for _ in range(8):
+                teaching.ask()
+                assert teaching.status.settled < 0.1
+                reply(teaching, truth)

@@ -74,7 +74,7 @@ class FiniteClass(BaseDomain):
         return spaces.MultiDiscrete([self.queries])
 
     def typical_rounds(self, settings: Settings) -> float:
-        return 1 + 1.2 * self.log_size
+        return 1 + 0.8 * self.log_size
 
     def facts(self) -> dict[str, Any]:
         return {**super().facts(), "hypotheses": self.size, "queries": self.queries}

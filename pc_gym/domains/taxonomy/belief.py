@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -78,14 +78,8 @@ class TreeBelief(Belief):
         self.fingerprint = np.array([self.tree.fingerprint(0)])
 
         features = FeatureCosts(pool.embedding) if points.size else NoFeatures()
-        triplets, corrections = (
-            self.constraints.triplets.rows,
-            self.constraints.feedback.corrections,
-        )
-        allowed = AllowedSpots(triplets)
-        choices = ChoiceLikelihood(allowed.tree, corrections, new_estimates(settings, 1))
         greedy = Prior(items, features, tuning.REFIT_WEIGHTS)
-        self.feature_fitter = Sampler(greedy, allowed, choices, triplets, self.stream, False)
+        self.feature_fitter = self.obeying_sampler(greedy, self.stream, False)
 
         is_given = bool(start or self.has_features)
         first = (
@@ -97,15 +91,28 @@ class TreeBelief(Belief):
             Prior(items, features, tuning.START_WEIGHTS),
             streams.stream(key, streams.COMMITTEE),
         )
-        parts = self.posterior_parts(prior, allowed, choices, stream)
-        self.committee = Committee(settings, self.tree, first, self.votes, *parts)
+        self.committee = Committee(
+            settings, self.tree, first, self.votes, *self.posterior_parts(prior, stream)
+        )
+
+    def obeying_sampler(self, prior: Prior, stream: Array, weighs_choices: bool) -> Sampler:
+        allowed, corrections = (
+            AllowedSpots(self.constraints.triplets.rows),
+            self.constraints.feedback.corrections,
+        )
+        choices = ChoiceLikelihood(allowed.tree, corrections, new_estimates(self.settings, 1))
+        return Sampler(prior, allowed, choices, allowed.triplets, stream, weighs_choices)
 
     def posterior_parts(
-        self, prior: Prior, allowed: AllowedSpots, choices: ChoiceLikelihood, stream: Array
+        self, prior: Prior, stream: Array
     ) -> tuple[Sampler, Hindsight | NoHindsight, AllowedSpots]:
         """How members move, how the habit is judged, and where the consensus may put a subtree."""
         is_careful = self.settings.committee_size > tuning.QUICK_COMMITTEE
-        sampler = Sampler(prior, allowed, choices, allowed.triplets, stream, is_careful)
+        sampler = self.obeying_sampler(prior, stream, is_careful)
+        choices, allowed = (
+            cast(ChoiceLikelihood, sampler.likelihood),
+            cast(AllowedSpots, sampler.spots.replies),
+        )
         return sampler, Hindsight(choices, self.votes.habit, is_careful), allowed
 
     @fused

@@ -10,7 +10,7 @@ from pc_gym.domains.taxonomy.constraints.disputed import DisputedTriplets
 from pc_gym.domains.taxonomy.constraints.rows import ItemRows
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.posterior.hindsight import NoHindsight
-from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood, FlatLikelihood
+from pc_gym.domains.taxonomy.posterior.likelihood import FlatLikelihood
 from pc_gym.domains.taxonomy.posterior.prior import Prior
 from pc_gym.domains.taxonomy.posterior.reply_costs import ReplyCosts
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
@@ -46,7 +46,7 @@ class TolerantTrees(TolerantBelief, TreeBelief):
         self.latest_estimate = 1.0
 
     def posterior_parts(
-        self, prior: Prior, allowed: AllowedSpots, choices: ChoiceLikelihood, stream: Array
+        self, prior: Prior, stream: Array
     ) -> tuple[Sampler, NoHindsight, AllowedSpots]:
         sampler = Sampler(prior, self.costs, FlatLikelihood(), self.disputed.triplets.rows, stream)
         return sampler, NoHindsight(), AllowedSpots(ItemRows(len(self.names), 3, 1))

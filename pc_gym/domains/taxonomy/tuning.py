@@ -21,38 +21,28 @@ JUDGES = 12  # members that judge the expert's habit; more is steadier and slowe
 CORRECTIONS_JUDGED = 48  # the latest; fewer follows a changing expert sooner, and wavers more
 JUDGING_STRAY = 0.1  # the share of them allowed to ignore a habit; more is slower to decide
 JUDGING_INTERVAL = 3  # rounds; fewer knows the habit sooner, and is slower
-QUICK_JUDGING_INTERVAL = 8
+QUICK_JUDGING_INTERVAL = 8  # the same in a quick committee
 BURN_IN_MOVES = 8  # for each item, when members start as copies; fewer leaves them overconfident
 
-# The prior's weights, which prior.py explains: balance, width, crowding, binary, size and depth,
-# and then the trust in the clock, in branches and in neighbourhoods.
-START_WEIGHTS = (
-    0.8,
-    4.0,
-    -1.0,
-    0.0,
-    0.0,
-    0.0,
-    0.7,
-    3.5,
-    0.7,
-)  # more trust suits good features only
-# For each, a spread, of which more adapts sooner and wavers, and the least and most it may be.
-WEIGHT_RANGES = (
-    (0.3, 0.0, 3.0),
-    (3.0, -12.0, 7.0),
-    (1.0, -2.0, 4.0),
-    (1.0, -4.0, 6.0),
-    (0.5, -2.0, 6.0),
-    (0.1, 0.0, 2.0),
-    (1.5, 0.0, 20.0),
-    (2.0, 0.0, 20.0),
-    (1.5, 0.0, 20.0),
-)
+# The prior's weights, which prior.py explains. Each has a start, a spread, and the least and most
+# that it may be. More spread adapts sooner and wavers. More trust suits only good features.
+WEIGHTS = {
+    "balance": (0.8, 0.3, 0.0, 3.0),
+    "width": (4.0, 3.0, -12.0, 7.0),
+    "crowding": (-1.0, 1.0, -2.0, 4.0),
+    "binary": (0.0, 1.0, -4.0, 6.0),
+    "size": (0.0, 0.5, -2.0, 6.0),
+    "depth": (0.0, 0.1, 0.0, 2.0),
+    "trust in the clock": (0.7, 1.5, 0.0, 20.0),
+    "trust in branches": (3.5, 2.0, 0.0, 20.0),
+    "trust in neighbourhoods": (0.7, 1.5, 0.0, 20.0),
+}
+START_WEIGHTS = tuple(row[0] for row in WEIGHTS.values())
+WEIGHT_RANGES = tuple(row[1:] for row in WEIGHTS.values())
 LEARNING_GAIN = 2.0  # times Newton's step, which is short because a reply tells little
 CURVATURE_MEMORY = 0.98  # the share that is kept each round; less keeps adapting, and wavers
 TRIALS_A_MEMBER = 0.25  # pruned subtrees from which the weights learn; more is steadier and slower
-QUICK_TRIALS = 3
+QUICK_TRIALS = 3  # in all, in a quick committee
 
 # Calibration by the committee's forecasts. calibration.py explains each number.
 SETTLING = 3  # replies over which the steps begin to shrink; more wavers longer
@@ -64,8 +54,8 @@ REPLIES_TO_FIT = 30  # before this many the fit may still be too high, so the bo
 MOST_FORESIGHT = 2.5  # that one reply counts for; more follows luck
 START_HAZARD = 1.2  # more is honest of poor features sooner, and of good ones later
 HAZARD_GAIN = 0.5  # more follows the replies sooner, and wavers
-HAZARD_RANGE = (0.3, 4.0)
-START_DOUBT = 0.5
+HAZARD_RANGE = (0.3, 4.0)  # wider follows a badly calibrated committee further
+START_DOUBT = 0.5  # more is honest of useless features sooner, and of good ones later
 FORESEEN = 0.3  # the foresight above which a reply speaks for the features
 DOUBT_KEPT = (0.8, 0.3)  # after a reply that was not foreseen, and after one that was
 
@@ -74,7 +64,7 @@ SHORTEST_BRANCH = 0.05  # added to each branch; more heeds only the long ones
 REACH = 6  # ancestors whose other branches count in a mean; each counts half as much as the last
 COLUMN_POWER = 0.6  # more heeds the columns that fit the trees more, and may lock in early mistakes
 COLUMN_GAIN = 0.1  # more learns those weights sooner, and wavers
-MOST_COLUMN_WEIGHT = 4.0
+MOST_COLUMN_WEIGHT = 4.0  # and its inverse is the least; more lets a few columns take over
 LANDMARKS = 512  # items from which neighbourhoods are measured; more is finer and slower
 NEIGHBOUR_SHARE = 0.025  # of the items in a neighbourhood,
 FEWEST_NEIGHBOURS = 7  # or this many; more makes neighbourhoods like plain distances
@@ -85,7 +75,7 @@ NEAREST = 0.01  # added to each distance, whose mean is 1, so that twins are not
 CONSENSUS_MOVES = 24  # near the latest query, and again anywhere; more follows the votes sooner
 MEMBERS_A_SAMPLE = 4  # members that vote on the same random leaves; more is faster and noisier
 REFIT_MOVES = 48  # towards the features after a repair; more follows them further, more slowly
-REFIT_WEIGHTS = (0.8, 14.0, -1.0, 0.0, 0.0, 0.0, 100.0, 0.0, 0.0)  # make those moves all but greedy
+REFIT_WEIGHTS = (0.8, 14.0, -1.0, 0.0, 0.0, 0.0, 30.0, 60.0, 30.0)  # make them all but greedy
 SPLITS_BEFORE_A_LEAP = 8  # fewer is faster on deep trees, and changes more of the old tree
 MISTAKES_TO_ESTIMATE = 16  # the estimated error is sampled until this many queries are wrong,
 MISTAKES_AT_EPSILON = 25  # or until an error of ε would have shown this many; more is steadier
@@ -100,10 +90,7 @@ DRAFT_GROUPS = 1000  # the largest ones, which act as features; more is slower t
 TRUST_IN_A_DRAFT = (6.0, 0.0, 0.0)  # as features; less questions more of it
 DOUBT_OF_A_DRAFT = 0.9  # less shows a good draft as settled sooner, and a bad one too
 DRAFT_REPAIRS = 8  # to choose among; more stays nearer the draft, and is slower
-START_MOVES = (
-    6,
-    3000,
-)  # of burn-in for each item, and at most; more is slower to the first question
+START_MOVES = (6, 3000)  # of burn-in for each item, and at most; more delays the first question
 FAN_OF_A_START = (3.0, 0.05, 20.0)  # for each missing node a present one, at least and at most
 PLACING_MOVES = (4, 2000)  # for each item that a draft lacks, and at most; more places them sooner
 REST_GROWTH = 3  # each skip rests an item this many times longer; more risks never placing it
