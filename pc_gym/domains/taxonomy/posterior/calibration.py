@@ -9,6 +9,7 @@ import numpy as np
 
 from pc_gym.domains.scores import CommitteeVotes
 from pc_gym.domains.taxonomy import tuning
+from pc_gym.domains.taxonomy.features.costs import CLOCK, NEIGHBOURHOODS
 from pc_gym.domains.taxonomy.posterior.prior import SHAPE_TERMS, WIDTH
 from pc_gym.domains.taxonomy.posterior.weights import WeightFit
 from pc_gym.experts.exchange import NO_COMPONENT, first_corrected
@@ -38,15 +39,21 @@ class Calibration(Part):
 
     @kernel
     def set_weights(self) -> None:
-        weights, fitted = self.fit.sampler.prior.weights, self.fit.fitted
-        total = 0.0
-        for trust in fitted[SHAPE_TERMS:]:
-            total += trust * self.boost[0]
-        for term in range(len(weights)):
-            weights[term] = fitted[term]
-            if term >= SHAPE_TERMS:
-                trust = fitted[term] * self.boost[0] / (1 + total * self.distrust[0])
-                weights[term] = trust * (trust > tuning.NEGLIGIBLE_TRUST)
+        weights, total = self.fit.sampler.prior.weights, 0.0
+        for term, fitted in enumerate(self.fit.fitted):
+            weights[term] = fitted
+        trust = weights[SHAPE_TERMS:]
+        if len(trust):
+            # Neighbourhoods can place one subtree, which is all that the fit asks. Building the
+            # large groups takes the clock, which the fit therefore underrates.
+            beyond = trust[NEIGHBOURHOODS] - tuning.PLAIN_NEIGHBOURHOODS
+            trust[CLOCK] = max(trust[CLOCK], tuning.CLOCK_A_NEIGHBOURHOOD * beyond)
+        for term in range(len(trust)):
+            trust[term] *= self.boost[0]
+            total += trust[term]
+        for term in range(len(trust)):
+            trust[term] /= 1 + total * self.distrust[0]
+            trust[term] *= trust[term] > tuning.NEGLIGIBLE_TRUST
 
     @kernel
     def honest(self, error: float) -> float:
