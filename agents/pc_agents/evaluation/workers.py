@@ -1,7 +1,8 @@
 """Where batches of episodes run: here, in other processes, or on a Ray cluster."""
 
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from itertools import islice
 from typing import Any
 
@@ -15,8 +16,11 @@ def workers(jobs: int, cluster: str | None) -> Iterator[Workers]:
     if not cluster:
         yield joblib.Parallel(jobs, return_as="generator_unordered")
         return
-    _join(cluster)
-    with joblib.parallel_config("ray"), joblib.Parallel(jobs if jobs > 1 else -1) as parallel:
+    with (
+        _joined(cluster),
+        joblib.parallel_config("ray"),
+        joblib.Parallel(jobs if jobs > 1 else -1) as parallel,
+    ):
         wave = 4 * joblib.effective_n_jobs(parallel.n_jobs)
 
         def in_waves(calls: Iterator[Any]) -> Iterator[Any]:
@@ -27,7 +31,9 @@ def workers(jobs: int, cluster: str | None) -> Iterator[Workers]:
         yield in_waves
 
 
-def _join(address: str) -> None:
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    """While it is connected, Ray may print warnings on standard output, which is for results."""
     try:
         import ray
         from ray.util.joblib import register_ray
@@ -35,8 +41,15 @@ def _join(address: str) -> None:
         raise ImportError(
             "a cluster needs Ray: in the project's folder, pip install '.[cluster]'"
         ) from None
-    try:
-        ray.init(address, ignore_reinit_error=True, log_to_driver=False)
-    except (ConnectionError, ray.exceptions.RayError) as error:
-        raise ConnectionError(f"cannot join the Ray cluster at {address}: {error}") from error
-    register_ray()
+    was_connected = ray.is_initialized()
+    with redirect_stdout(sys.stderr):
+        try:
+            ray.init(address, ignore_reinit_error=True, log_to_driver=False)
+        except (ConnectionError, ray.exceptions.RayError) as error:
+            raise ConnectionError(f"cannot join the Ray cluster at {address}: {error}") from error
+        register_ray()
+        try:
+            yield
+        finally:
+            if not was_connected:
+                ray.shutdown()
