@@ -1,5 +1,6 @@
 """Slow, plain versions of what the kernels compute, and a few conveniences."""
 
+import os
 import subprocess
 import sys
 from functools import cache
@@ -35,6 +36,20 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"{name} is not here")
     return path
+
+
+def lacks(what):
+    """Skip a test that needs something which this machine may not have, except in CI."""
+    (pytest.fail if os.environ.get("PC_GYM_SKIP_NOTHING") else pytest.skip)(f"{what} is not here")
+
+
+def need_names_model():
+    from pc_gym.files.sentences import embed_names
+
+    try:
+        embed_names(["cat"])
+    except (ImportError, ValueError):
+        lacks("the model for names")
 
 
 def run(*arguments, **keywords):

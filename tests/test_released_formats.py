@@ -49,7 +49,8 @@ def test_a_session_in_the_middle_of_a_trial_goes_on(tmp_path):
     tree = pc_gym.read_tree(RELEASED / "session-export.nwk")
     with pc_agents.Teaching(tree.items, tmp_path / "log") as teaching:
         assert teaching.tree.to_newick() == tree.to_newick() and len(teaching.replies) == 17
-        assert teaching.status[2:] == (4, 36, False)
+        # The 32 draws that were left are now each worth a little less, since a person may err.
+        assert teaching.status[2:] == (4, 4 + 40, False)
         teaching.ask()
         teaching.tell("accept")
         assert teaching.status.passed == 5

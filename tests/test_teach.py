@@ -1,18 +1,19 @@
 """A person as the expert, through the class and through a real terminal."""
 
-import contextlib
 import json
 import re
 import shutil
 import signal
+from datetime import UTC, datetime, timedelta
 from itertools import combinations
 
 import numpy as np
 import pytest
-from helpers import COMMAND, ROOT, random_tree, run
+from helpers import COMMAND, ROOT, need_names_model, random_tree, run
 
 import pc_gym
-from pc_agents import Conflict, Teaching
+from benchmarks.person import Person
+from pc_agents import Teaching
 from pc_gym import Tree
 
 ANIMALS = pc_gym.read_tree("animals")
@@ -65,7 +66,7 @@ class Terminal:
         )
         self.child.delaybeforesend, self.endings = (
             None,
-            [r"\n(\x1b\[\?\d+h)?(withdraw)?> $", pexpect.EOF],
+            [r"\n(\x1b\[\?\d+h)?\w*> $", pexpect.EOF],
         )
         self.wait()
 
@@ -84,7 +85,7 @@ class Terminal:
         leaves, depths, numbers, fork = [], [], {}, 99
         for line in lines:
             fork = min([fork, *(m.start() for m in re.finditer("[├└]", line))])
-            if found := re.search(r"─ (\d)\. (.+)", line):
+            if found := re.search(r"─ (\d)\. (.+?)(  \(in .*)?$", line):
                 leaves, depths, fork = [*leaves, found[2]], [*depths, -fork], 99
                 numbers[found[2]] = found[1]
         return Tree.from_heights(leaves, depths[1:]), numbers
@@ -116,6 +117,9 @@ def test_a_whole_session_in_a_terminal(tmp_path):
         ("1 2 9", "no item 9"),
         ("1 1 2", "three different"),
         ("axe", "not a reply"),
+        ("(1 2 3", "matching brackets"),
+        ("(1 2) 2", "each once"),
+        ("move cta to dog", "the nearest are 'cat'"),
     ]:
         terminal.type(typo)
         assert explanation in terminal.text
@@ -123,7 +127,8 @@ def test_a_whole_session_in_a_terminal(tmp_path):
     terminal.correct(
         *next(mistakes(Tree.from_nested(((satisfied[0], satisfied[2]), satisfied[1])), shown))
     )
-    assert "already shows" in terminal.text and "Question 22" not in terminal.text
+    assert "Noted" in terminal.text and "Question 22" in terminal.text
+    shown = terminal.question()[0]
 
     lie = next(
         (a, c, b) for a, b, c in combinations(shown.leaves, 3) if ANIMALS.answer(a, b, c) != 1
@@ -131,73 +136,140 @@ def test_a_whole_session_in_a_terminal(tmp_path):
     terminal.correct(lie, False)
     terminal.type("u")
     assert "Withdrawn" in terminal.text and terminal.question()[0].items == shown.items
-    while not terminal.ended:
-        terminal.answer()
-    assert "Certified after" in terminal.text
-    assert error(pc_gym.read_tree(tmp_path / "tree.nwk"), ANIMALS) <= 0.05
+    while "Certified after" not in terminal.text:
+        shown, numbers = terminal.question()
+        right = ANIMALS.restrict(shown.items).to_nested()
+        terminal.type(re.sub(r"'([^']+)'", lambda name: numbers[name[1]], str(right)))  # noqa: B023
+    for line in ["f", "Pair", "", "Pair of pairs", "q"]:
+        terminal.type(line)
+    tree = pc_gym.read_tree(tmp_path / "tree.nwk")
+    assert terminal.ended and error(tree, ANIMALS) <= 0.1
+    assert set(tree.labels.values()) == {"Pair", "Pair of pairs"}
 
 
-def test_a_conflict_is_minimal_kept_and_resolvable(tmp_path):
-    truth = small()
+def test_a_person_who_errs_is_never_blocked_and_is_asked_again():
+    truth, doubted = small(3, 20), 0
+    for seed in range(3):
+        teaching, person = Teaching(truth.items, seed=seed), Person(truth, seed, 0.1, 0.1)
+        while not teaching.status.certified:
+            doubted += teaching.question.reason == "doubted" and len(teaching.ask()) == 3
+            person.reply(teaching)
+            assert teaching.status.rounds < 500
+        assert error(teaching.tree, truth) <= 0.1
+        doubts = teaching.doubtful_replies()
+        assert doubts == sorted(doubts, key=lambda doubt: -doubt[0])
+        false = [r for _, r in doubts if truth.restrict(r.stated.items) != r.stated]
+        assert len(false) >= max(0.7 * len(doubts), 3)
+    assert doubted >= 3
+
+
+def test_whole_groupings_save_questions():
+    def questions(regroups, seed):
+        truth = small(seed, 20)
+        teaching, person = Teaching(truth.items, seed=seed), Person(truth, seed, regroups=regroups)
+        while teaching.tree != truth and not teaching.status.passed:
+            person.reply(teaching)
+        return teaching.status.rounds
+
+    assert sum(questions(True, s) for s in range(3)) < 0.7 * sum(
+        questions(False, s) for s in range(3)
+    )
+
+
+def test_names_alone_are_a_good_start():
+    need_names_model()
+    teaching, person = (
+        Teaching(ANIMALS.items, features="names", seed=0),
+        Person(ANIMALS, 0, regroups=True),
+    )
+    for _ in range(30):
+        person.reply(teaching)
+    assert error(teaching.tree, ANIMALS) <= 0.1
+    done = run(
+        "compare",
+        "--tree",
+        "animals",
+        "--features",
+        "names",
+        "--agents",
+        "consistent",
+        "--episodes",
+        2,
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def test_being_offline_is_explained(tmp_path, monkeypatch):
+    pytest.importorskip("fastembed")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "empty"))
+    done = run("teach", "animals", "--features", "names", "--session", tmp_path / "log", input="")
+    assert done.returncode == 1 and "Run this once while online" in done.stderr
+    assert not (tmp_path / "log").exists()
+
+
+def lie(teaching, truth):
+    a, b, c = next(t for t in combinations(teaching.ask().leaves, 3) if truth.answer(*t) != 1)
+    teaching.tell((a, c, b))
+
+
+def test_a_surprise_is_confirmed_before_it_costs_the_run(tmp_path):
+    truth = small(1, 14)
     with Teaching(truth.items, tmp_path / "log", seed=0) as teaching:
-        finish(teaching, truth)
-        a, b, c = teaching.ask().leaves[:3]
-        with pytest.raises(Conflict) as caught:
-            teaching.tell((a, c, b))
-        assert not teaching.status.certified
-    conflict = caught.value.replies
-    assert conflict[-1].items == (a, c, b)
-    screen = run(
-        "teach", write_list(tmp_path, truth), "--session", tmp_path / "log", input="a\n"
-    ).stdout
-    assert "cannot all be true" in screen and str(conflict[-1]) in screen
-
-    for spared in [None, *conflict]:  # every one of them is needed
-        shutil.copy(tmp_path / "log", tmp_path / "copy")
-        with (tmp_path / "copy").open("a") as file:
-            for number in range(1, conflict[-1].number + 1):
-                if number not in [r.number for r in conflict if r is not spared]:
-                    file.write(json.dumps({"event": "withdraw", "number": number}) + "\n")
-        expected = contextlib.nullcontext() if spared else pytest.raises(Conflict)
-        with Teaching(truth.items, tmp_path / "copy") as teaching, expected:
-            teaching.ask()
-
+        status, question, tree = start_trial(teaching, truth), teaching.ask(), teaching.tree
+        lie(teaching, truth)
     with Teaching(truth.items, tmp_path / "log") as teaching:
-        teaching.undo(conflict[-1].number)
-        finish(teaching, truth)
-        assert teaching.tree == truth
+        assert (teaching.ask(), teaching.tree) == (question, tree)
+        assert teaching.question.reason == "confirming" and teaching.status[2:] == status[2:]
+        teaching.tell("accept")
+        assert teaching.status.passed == status.passed + 1
+        lie(teaching, truth)
+        lie(teaching, truth)
+        assert teaching.status.passed == 0 and teaching.status.needed > status.needed
+
+
+def test_a_certificate_survives_one_slip():
+    truth = small()
+    teaching = Teaching(truth.items, seed=0)
+    finish(teaching, truth)
+    lie(teaching, truth)
+    assert len(teaching.ask()) == 3
+    reply(teaching, truth, 3)
+    assert teaching.status.certified and teaching.tree == truth
+
+
+def test_a_trial_is_as_long_as_its_promise_needs():
+    """A tree with an error of ε fails each draw with chance ε × 0.9 a showing, or more."""
+    truth = small()
+    teaching = Teaching(truth.items, seed=0)
+    finish(teaching, truth)
+    draws = teaching.status.passed
+    assert (1 - 0.09) * (1 - 0.081) ** (draws - 1) <= 0.05 / 2 < (1 - 0.081) ** (draws - 2)
+
+
+def test_a_true_part_does_not_pass_a_random_question():
+    truth = small(1, 14)
+    teaching = Teaching(truth.items, seed=0)
+    status, question = start_trial(teaching, truth), teaching.ask()
+    teaching.tell(question.restrict(question.items[:4]))
+    assert teaching.status[2:] == status[2:] and teaching.ask() == question
+    assert teaching.tell(question.to_nested()).kind == "accept"
+    assert teaching.status.passed == status.passed + 1
+
+
+def test_replies_record_who_and_when(tmp_path):
+    began = datetime.now(UTC) - timedelta(seconds=1)
+    for person in ("first", "second"):
+        with Teaching(small().items, tmp_path / "log", by=person) as teaching:
+            reply(teaching, small())
+    assert [said.by for said in teaching.replies] == ["first", "second"]
+    for said in teaching.replies:
+        assert began < datetime.fromisoformat(said.time) < datetime.now(UTC) and said.seconds >= 0
 
 
 def write_list(folder, tree):
     (folder / "items.txt").write_text("\n".join(tree.items), encoding="utf-8")
     return folder / "items.txt"
-
-
-def test_random_replies_never_crash_and_always_hold(tmp_path):
-    rng, items = np.random.default_rng(0), small(items=8).items
-    teaching, conflicts = Teaching(items, tmp_path / "log", seed=0), 0
-    for step in range(120):
-        try:
-            shown = teaching.ask()
-            for earlier in teaching.replies:
-                if earlier.kind == "accept":
-                    assert teaching.tree.restrict(earlier.shown.items) == earlier.shown
-                elif earlier.constrains:
-                    assert teaching.tree.answer(*earlier.items) == earlier.answer
-            choice = rng.random()
-            if choice < 0.1 and teaching.replies:
-                teaching.undo()
-            elif choice < 0.3:
-                teaching.tell("skip" if choice < 0.2 else "accept")
-            else:
-                teaching.tell(*next(mistakes(shown, small(step, 8)), ("accept", False)))
-        except Conflict as conflict:
-            conflicts += 1
-            teaching.undo(rng.choice([r.number for r in conflict.replies]).item())
-        if step % 20 == 19:
-            teaching.close()
-            teaching = Teaching(items, tmp_path / "log")
-    assert conflicts > 10
 
 
 def start_trial(teaching, truth):
@@ -244,7 +316,7 @@ def test_a_log_cut_anywhere_keeps_every_whole_reply(tmp_path):
     content = (tmp_path / "log").read_bytes()
     for cut in [*range(content.index(b"\n"), len(content), 97), len(content) - 1]:
         (tmp_path / "cut").write_bytes(content[:cut])
-        whole = len(re.findall(rb'"event": "reply".*"blind": \w+\}', content[:cut]))
+        whole = len(re.findall(rb'"event": "reply".*\}', content[:cut]))
         for extra in range(2):
             with pytest.MonkeyPatch.context() as patch:
                 patch.setattr("pc_agents.teaching.session_file.note", lambda message: None)
@@ -259,7 +331,7 @@ def test_a_log_cut_anywhere_keeps_every_whole_reply(tmp_path):
         (b"my thesis", "not a teaching session"),
         (b'{"format": 1}\n', "not a teaching session"),
         (b"\x89PNG\x00\xff", "not a teaching session"),
-        (b'{"kind": "pc-gym teaching session", "format": 2}\n', "has format 2"),
+        (b'{"kind": "pc-gym teaching session", "format": 3}\n', "has format 3"),
         (
             b'{"kind": "pc-gym teaching session", "format": 1, "seed": 0}\n{"eve\n{}\n',
             "line 2, is damaged",
@@ -274,14 +346,18 @@ def test_other_files_are_left_alone(content, message, tmp_path):
 
 
 @pytest.mark.parametrize("first", [4, 9])
-def test_items_can_be_added_but_not_removed(first, tmp_path):
+def test_the_list_of_items_can_change(first, tmp_path):
     truth = small(2, 12)
     with Teaching(truth.items[:first], tmp_path / "log", seed=0) as teaching:
         finish(teaching, truth)
-    with pytest.raises(ValueError, match="not in the list: 'n00'"):
-        Teaching(truth.items[1:], tmp_path / "log")
+        replies = len(teaching.replies)
+    with pytest.warns(UserWarning, match="'n00' left the list"):
+        teaching = Teaching(truth.items[1:], tmp_path / "log")
+    with teaching:
+        assert teaching.items == truth.items[1:] and len(teaching.replies) == replies
+    with pytest.raises(ValueError, match="a session on other items"):
+        Teaching(ANIMALS.items, tmp_path / "log")
     with Teaching(truth.items, tmp_path / "log") as teaching:
-        assert teaching.tree.restrict(truth.items[:first]) == truth.restrict(truth.items[:first])
         finish(teaching, truth)
         assert error(teaching.tree, truth) <= 0.1
 
@@ -290,8 +366,7 @@ def test_a_correct_draft_survives_with_its_names():
     teaching = Teaching(ANIMALS.items, start="animals", seed=0)
     while not teaching.status.certified:
         reply(teaching, ANIMALS)
-        assert teaching.tree.to_newick() == ANIMALS.to_newick()
-    assert teaching.status.rounds < 80
+        assert teaching.tree.to_newick() == ANIMALS.to_newick() and teaching.status.rounds < 100
 
 
 def test_a_wrong_draft_is_mended_and_keeps_its_names():
@@ -318,7 +393,8 @@ def test_names_follow_their_items(tmp_path):
         assert "All" in teaching.ask().labels.values()
         finish(teaching, truth)
     with Teaching(truth.items, tmp_path / "log") as teaching:
-        assert teaching.tree.labels == {truth.group(items): "All"}
+        assert teaching.tree.labels == {teaching.tree.group(items): "All"}
+        assert teaching.tree == truth
 
 
 def test_skipped_items_get_a_rest():
@@ -346,7 +422,7 @@ def test_exports_on_end_of_input_and_never_over_an_input(tmp_path):
     done = run(
         "teach", items, "--session", tmp_path / "log", *exports, input="n 1 2 My group\nt\nh\n?\n"
     )
-    assert done.returncode == 0 and "[red]$x$" in done.stdout
+    assert done.returncode == 0 and "[red]$x$" in done.stdout and "--features names" in done.stdout
     trees = [pc_gym.read_tree(tmp_path / f"out{suffix}") for suffix in (".nwk", ".txt", ".csv")]
     assert trees[0] == trees[1] == trees[2] and all(
         "My group" in tree.labels.values() for tree in trees
@@ -367,6 +443,18 @@ def test_a_session_of_format_1_still_opens(tmp_path):
         assert {r.kind for r in teaching.replies} == {"accept", "skip", "together", "equal", "name"}
         assert teaching.tree == truth and teaching.status.certified
         assert {"Birds", "鯨類"} <= set(teaching.tree.labels.values())
+        before = teaching.tree.to_newick(), list(map(str, teaching.replies))
+    assert (tmp_path / "log").read_bytes() == FIXTURE.read_bytes()
+    with Teaching(truth.items, tmp_path / "log") as teaching:
+        reply(teaching, truth)
+    header, *events = (tmp_path / "log").read_text("utf-8").splitlines()
+    assert (
+        json.loads(header)["format"] == 2
+        and events[:-1] == FIXTURE.read_text("utf-8").splitlines()[1:]
+    )
+    with Teaching(truth.items, tmp_path / "log") as teaching:
+        assert (teaching.tree.to_newick(), list(map(str, teaching.replies[:-1]))) == before
+        assert teaching.status.certified
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ STYLES = {".": _style(".", ","), ",": _style(",", ".")}  # by decimal mark
 
 class Column(NamedTuple):
     name: str
-    kind: str  # "numeric", "categorical" or "unused"
+    kind: str  # "numeric", "categorical", "coordinate" (needs no scaling) or "unused"
     values: Array  # numbers, or the numbers of categories; NaN where missing
     detail: str
     categories: tuple[str, ...] = ()
@@ -95,6 +95,11 @@ def numeric_column(name: str, values: Array) -> Column:
     if low == high:
         return Column(name, "unused", values, "constant")
     return Column(name, "numeric", values, f"{low:g} to {high:g}")
+
+
+def coordinate_columns(points: Array) -> list[Column]:
+    """For [item, dimension] points whose distances already mean something."""
+    return [Column(f"dimension {d}", "coordinate", x, "") for d, x in enumerate(points.T, 1)]
 
 
 def _categories(name: str, cells: list[str], category: dict[str, str]) -> Column:

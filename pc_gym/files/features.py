@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from pc_gym.files import headers
 from pc_gym.files.columns import Column, read_columns
+from pc_gym.files.sentences import NameFeatures
 from pc_gym.files.tables import Table, read_table
 from pc_gym.files.text import about, loosely, note
 from pc_gym.trees.names import listed, refuse_repeats
@@ -49,6 +51,14 @@ class Features:
             merit.append((matches, j == headed, text and len(cells) > len(table.rows) / 2, -j))
         return merit.index(max(merit))
 
+    def cells(self, header: Sequence[str], items: Sequence[str]) -> dict[str, str]:
+        """Each item's cell, if it has one, in the column with one of those headers."""
+        if (j := self.table.find(*header)) is None:
+            return {}
+        names = self.table.column(self._name_column(items))
+        cell = dict(zip(names, self.table.column(j), strict=True))
+        return {item: cell[name] for item, name in match(items, names).items() if cell[name]}
+
     def columns(self, items: Sequence[str]) -> list[Column]:
         """Each feature, in the order of `items`. An item with no row has missing values."""
         with about(self.source):
@@ -70,6 +80,13 @@ class Features:
             used = [
                 j
                 for j in range(len(header))
-                if j != named and not _is_row_numbers(self.table.column(j))
+                if j not in (named, self.table.find(*headers.IMAGES))
+                and not _is_row_numbers(self.table.column(j))
             ]
             return read_columns([header[j] for j in used], [[row[j] for row in rows] for j in used])
+
+
+def read_features(source: Any) -> Features | NameFeatures:
+    """From a table, or from the word "names" unless a file is called so."""
+    means_names = isinstance(source, str) and source == "names" and not Path(source).is_file()
+    return NameFeatures() if means_names else Features(source)

@@ -3,6 +3,7 @@
 import re
 
 NAMES = ("name", "names", "item", "items", "label", "labels", "title", "species", "taxon", "leaf")
+IMAGES = ("image", "images")
 _NAME_WORDS = {*NAMES, "term", "text", "product"}
 _ID_WORDS = {
     "id",

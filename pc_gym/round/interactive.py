@@ -1,27 +1,20 @@
-"""A learner for one episode whose expert is outside the program, and may take a reply back."""
+"""A learner for one episode whose expert is a person, who may err and may take a reply back."""
 
-import dataclasses
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol, cast
+import math
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from pc_gym.domains.interface import Contradiction, Settings, Told
+from pc_gym.domains.interface import Settings
 from pc_gym.domains.looped import LoopedBeliefs
-from pc_gym.protocol import CENTRAL, HOLD, Array, action
+from pc_gym.experts.person import MISS_BOUND
+from pc_gym.protocol import BLIND, HOLD, Array, action
 from pc_gym.round.certificate import trial_length
 from pc_gym.round.learner import Learner
-from pc_gym.round.replies import Change, Entry, Note, Reply, ReplyLog, Withdrawal
+from pc_gym.round.replies import Change, Note, Reply, ReplyLog, Withdrawal
+from pc_gym.round.tolerant_certificate import TolerantCertificate
 
-
-class Revisable(Protocol):
-    """A `Belief` that can give up feedback."""
-
-    def allows(self, replies: Sequence[Told]) -> bool:
-        """Whether any hypothesis agrees with these replies."""
-
-    def relearn(self, replies: Sequence[Told], withdrawn: Told | None) -> bool:
-        """Hold just these replies, and agree with them. True if the hypothesis changed."""
+SHOWINGS = 2  # a corrected random question is asked once more before it fails the trial
 
 
 class Status(NamedTuple):
@@ -32,126 +25,97 @@ class Status(NamedTuple):
     certified: bool
 
 
-class InteractiveLearner:
-    """`ask`, `tell`, `withdraw`, `replay` and `status`, around the environments' own learner."""
+def questions_to_certify(epsilon: float, delta: float) -> int:
+    """If the first trial passes."""
+    return math.ceil(trial_length(1, epsilon, delta) / (1 - MISS_BOUND) ** SHOWINGS)
 
-    def __init__(self, settings: Settings, key: int, pool: Any) -> None:
-        self.settings, self.log = settings, ReplyLog()
-        self.is_stuck = False  # no hypothesis agrees with the standing replies
-        self.changes = 0  # rises whenever the hypothesis may have changed
-        self._key, self._learner, self._one = key, Learner(settings, 1), np.ones(1, bool)
+
+class InteractiveLearner:
+    """The environments' own learner, whose counters and certificate follow a log."""
+
+    def __init__(self, settings: Settings, key: int, pool: Any, log: ReplyLog) -> None:
+        self.settings, self.log, self._one = settings, log, np.ones(1, bool)
+        self._learner = Learner(settings, 1, np.zeros(1))
         self._learner.begin(0, key, pool)
         self._beliefs = cast(LoopedBeliefs, self._learner.beliefs)
-        self._belief: Revisable = self._beliefs.each[0]
-
-    @property
-    def hypothesis(self) -> Any:
-        return self._beliefs.hypothesis(0)
+        self._certificate = cast(TolerantCertificate, self._learner.certificate)
+        self.belief: Any = self._beliefs.each[0]
+        self._entries_counted = self._accepted_in_trial = 0
+        self.follow_log()
 
     @property
     def status(self) -> Status:
-        certificate, settings = self._learner.certificate, self.settings
-        next_length = trial_length(certificate.trial.item() + 1, settings.epsilon, settings.delta)
+        certificate, passed = self._certificate, self._accepted_in_trial
+        next_trial = certificate.trial.item() + 1
+        needed = certificate.needed.item() or trial_length(
+            next_trial, certificate.epsilon, certificate.delta
+        )
+        certificate.miss_bound[0] = MISS_BOUND
+        left = max(needed - certificate.passed.item(), 0)
+        if not passed:  # the first draw is shown only once, and so is worth more
+            passed, left = 1, max(left - certificate.worth(0, 1), 0)
         return Status(
             rounds=self._learner.counters.rounds.item(),
             settled=1 - self._beliefs.estimated_error.item(),
-            passed=certificate.passed.item(),
-            needed=certificate.needed.item() or next_length,
+            passed=self._accepted_in_trial,
+            needed=passed + math.ceil(left / certificate.worth(0, SHOWINGS)),
             certified=certificate.certified.item(),
         )
 
+    @property
+    def is_confirming(self) -> bool:
+        """Whether the next blind query is the last one again, since that was corrected."""
+        return bool(self._certificate.streak[0])
+
+    def assume_settled(self, share: float) -> None:
+        """Until the next observation."""
+        self._beliefs.estimated_error[0] = 1 - share
+
     def observe(self) -> dict[str, Array]:
         """New candidates, in a batch of one observation."""
+        self._beliefs.loops.note_hypothesis(0)
         columns = self._learner.layout.columns(1)
         self._learner.observe(self._one, columns)
         return self._learner.layout.split(columns)
 
-    def ask(self, action: int) -> Any:
-        """The query that an action chooses."""
-        self._learner.ask(np.array([action]), self._one)
-        return self._beliefs.query(0)
+    def query(self, slot: int) -> Any:
+        """A blind query that was seen and not answered comes again, so quitting cannot dodge it."""
+        if slot != BLIND:
+            return self._beliefs.candidate(0, slot - 1)
+        seed = self._learner.counters.blind_seed.item() - self.is_confirming
+        return self.belief.name_query(self.belief.draw_queries(seed, 1)[0])
 
-    def ask_again(self, query: Any) -> Any:
-        """Put up a query that has been seen, and so is no blind draw."""
-        self._beliefs.offer(0, [query] * self.settings.candidates)
-        return self.ask(action(1, CENTRAL))
+    def follow_log(self) -> None:
+        """Move the counters and the certificate as the log's new entries say."""
+        for entry in self.log.entries[self._entries_counted :]:
+            if isinstance(entry, Reply):
+                self._count_reply(entry)
+            elif isinstance(entry, Change):
+                self._certificate.revoke(self._one)
+                if entry.goal:
+                    self._certificate.set_goal(*entry.goal)
+            else:
+                about = self.log.numbered[entry.number] if isinstance(entry, Withdrawal) else entry
+                if not isinstance(about, Note) or about.changes:
+                    self._certificate.revoke(self._one)
+                    # The person has seen the waiting draw, and may have fitted the tree to it.
+                    self._learner.counters.blind_seed[0] += 1
+            if not self._certificate.needed[0]:
+                self._accepted_in_trial = 0
+        self._entries_counted = len(self.log.entries)
 
-    @property
-    def is_blind(self) -> bool:
-        """Whether the query just asked is a fresh draw from μ."""
-        return bool(self._learner.counters.blind[0])
+    def _count_reply(self, reply: Reply) -> None:
+        counters, certificate = self._learner.counters, self._certificate
+        may_be_a_slip = reply.corrects and reply.miss_bound > 0
+        is_repeated = self._accepted_in_trial and (reply.is_acceptance or may_be_a_slip)
+        certificate.fixed_repeats = SHOWINGS if is_repeated else 1
+        certificate.miss_bound[0] = reply.miss_bound
+        if reply.blind and reply.is_skip:
+            certificate.repeats[0] = 1
+        counts = reply.blind and reply.is_acceptance and not certificate.certified[0]
+        self._accepted_in_trial += counts
 
-    def tell(self, revealed: Array, said: Any = None) -> None:
-        """Take the reply to the query just asked. It is kept even if the learner gets stuck."""
-        learner, counters = self._learner, self._learner.counters
-        learner.exchange.set_reply(0, revealed)
-        self.log.append(
-            dataclasses.replace(learner.latest_reply(0), number=self.log.next_number, said=said)
-        )
-        if learner.exchange.skipped[0]:
-            counters.update[0] = HOLD
-        try:
-            learner.tell(self._one)
-            if self._beliefs.contradicted[0]:  # it was held, but a person's word comes first
-                self._beliefs.repair(self._one, counters.changed)
-            if counters.changed[0]:
-                self.note_change()
-        except Contradiction:
-            self.note_change()
-            self.is_stuck = True
-
-    def note(self, said: Any) -> None:
-        """Keep something that is no reply to the query."""
-        self.log.append(Note(self.log.next_number, said))
-
-    def note_change(self) -> None:
-        """Fail the running trial, because the hypothesis is not the one that began it."""
-        self.log.append(Change())
-        self._learner.certificate.revoke(self._one)
-        self.changes += 1
-
-    def withdraw(self, number: int) -> None:
-        entry = self.log.standing[number]
-        self.log.append(Withdrawal(number))
-        if isinstance(entry, Reply):
-            self.changes += 1
-            self.replay(self.log, entry)
-
-    def replay(self, log: ReplyLog, withdrawn: Reply | None = None) -> None:
-        """Become the learner that a log describes."""
-        self.log = log
-        self._learner.counters.begin(0, self._key)
-        self._learner.certificate.begin(0)
-        for entry in log.entries:
-            self._recount(entry)
-        self.is_stuck = not self.allows(log.feedback)
-        if not self.is_stuck:
-            told = list(map(_told, log.feedback))
-            if self._belief.relearn(told, _told(withdrawn) if withdrawn else None):
-                self.note_change()
-            self._beliefs.loops.note_hypothesis(0)
-
-    def _recount(self, entry: Entry) -> None:
-        """Move the counters and the certificate as an entry moved them.
-
-        A blind query that was seen and not answered comes again, so quitting cannot dodge it.
-        """
-        counters, certificate = self._learner.counters, self._learner.certificate
-        if isinstance(entry, Reply):
-            counters.blind[0], accepted = entry.blind, np.array([entry.is_acceptance])
-            certificate.advance(counters.blind, accepted)
-            counters.count_round(accepted, self._one)
-        elif isinstance(entry, Change):
-            certificate.revoke(self._one)
-            if entry.goal:
-                certificate.set_goal(*entry.goal)
-        elif isinstance(entry, Withdrawal) and isinstance(self.log.numbered[entry.number], Reply):
-            certificate.revoke(self._one)
-
-    def allows(self, replies: Sequence[Reply]) -> bool:
-        """Whether any hypothesis agrees with these replies."""
-        return self._belief.allows(list(map(_told, replies)))
-
-
-def _told(reply: Reply) -> Told:
-    return Told(reply.query, reply.shown, reply.revealed)
+        accepted = np.array([reply.is_acceptance])
+        counters.read_actions(np.array([action(BLIND if reply.blind else 1, HOLD)]), self._one)
+        certificate.advance(counters.blind, accepted)
+        counters.count_round(accepted, self._one)

@@ -20,10 +20,15 @@ class Reply:
     revealed: Array
     blind: bool
     said: Any = None  # a front end's own record of it
+    miss_bound: float = 0.0  # under which the certificate counts it
 
     @property
     def is_acceptance(self) -> bool:
         return bool((self.revealed == self.shown).all())
+
+    @property
+    def corrects(self) -> bool:
+        return bool(((self.revealed != self.shown) & (self.revealed != UNSAID)).any())
 
     @property
     def is_skip(self) -> bool:
@@ -47,10 +52,11 @@ def as_round(domain: BaseDomain, told: Told) -> Round:
 
 
 class Note(NamedTuple):
-    """Something a person said that is no round, such as the name of a group."""
+    """Something a person said that is no round, such as an edit."""
 
     number: int
     said: Any
+    changes: bool  # the hypothesis, which fails the running trial
 
 
 class Withdrawal(NamedTuple):
@@ -61,6 +67,7 @@ class Change(NamedTuple):
     """The hypothesis or the task changed, which fails the running trial."""
 
     goal: tuple[float, float] | None = None  # ε and δ from here on, if they are set anew
+    said: Any = None
 
 
 Entry = Reply | Note | Withdrawal | Change
@@ -73,17 +80,19 @@ class ReplyLog:
         self.entries: list[Entry] = []
         self.numbered: dict[int, Reply | Note] = {}
         self.standing: dict[int, Reply | Note] = {}  # those that have not been withdrawn
+        self.latest_number = 0
 
     def append(self, entry: Entry) -> None:
         self.entries.append(entry)
         if isinstance(entry, Reply | Note):
             self.numbered[entry.number] = self.standing[entry.number] = entry
+            self.latest_number = max(self.latest_number, entry.number)
         elif isinstance(entry, Withdrawal):
             self.standing.pop(entry.number, None)
 
     @property
     def next_number(self) -> int:
-        return max(self.numbered, default=0) + 1
+        return self.latest_number + 1
 
     @property
     def feedback(self) -> list[Reply]:

@@ -28,12 +28,14 @@ class TolerantCertificate(Certificate):
     repeats: Array  # r, for the present draw
     slips: Array  # corrections of blind draws that were accepted in the end
     showings: Array
+    fixed_repeats: int  # r, or 0 to let it follow the slips
 
     def __init__(self, epsilon: float, delta: float, miss_bound: Array) -> None:
         episodes = len(miss_bound)
         super().__init__(epsilon, delta, episodes)
         self.miss_bound, self.repeats = miss_bound, np.zeros(episodes, np.int64)
         self.passed, self.slips, self.showings = np.zeros((3, episodes))
+        self.fixed_repeats = 0
 
     @kernel
     def begin(self, e: int) -> None:
@@ -52,7 +54,7 @@ class TolerantCertificate(Certificate):
             self.trial[e] += 1
             self.needed[e] = trial_length(self.trial[e], self.epsilon, self.delta)
         if self.streak[e] == 0:
-            self.repeats[e] = self.choose_repeats(e)
+            self.repeats[e] = self.fixed_repeats or self.choose_repeats(e)
         if accepted:
             self.slips[e] += self.streak[e]
             self.showings[e] += self.streak[e] + 1

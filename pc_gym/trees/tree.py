@@ -136,15 +136,21 @@ class Tree:
 
     def answer(self, a: str, b: str, c: str) -> int:
         """0 for ab|c (a and b are closer to each other), 1 for ac|b, 2 for bc|a, 3 for none."""
-        sizes = [
-            int(self.height[slice(*sorted(p))].max())
-            for p in combinations(self._places([a, b, c]), 2)
-        ]
-        return UNRESOLVED if min(sizes) == max(sizes) else sizes.index(min(sizes))
+        return int(self.answers((a, b, c))[0])
 
     def answers(self, query: Sequence[str]) -> Array:
         """The answers on every triplet, in the order of `itertools.combinations(query, 3)`."""
-        return np.array([self.answer(*triplet) for triplet in combinations(query, 3)])
+        places, heights, meet = self._places(query), self._heights, {}
+        in_order = sorted(places)
+        gaps = [max(heights[a:b]) for a, b in pairwise(in_order)]
+        for (i, a), (j, b) in combinations(enumerate(in_order), 2):
+            meet[a, b] = meet[b, a] = max(gaps[i:j])
+        sizes = ((meet[a, b], meet[a, c], meet[b, c]) for a, b, c in combinations(places, 3))
+        return np.array([UNRESOLVED if s[0] == s[1] == s[2] else s.index(min(s)) for s in sizes])
+
+    @cached_property
+    def _heights(self) -> list[int]:
+        return list(self.height.tolist())
 
     def restrict(self, names: Iterable[str]) -> "Tree":
         """The tree on some of the items."""

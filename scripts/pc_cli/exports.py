@@ -1,9 +1,10 @@
 """Where `pc-gym teach` may write its tree."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pc_agents import Teaching
+from pc_agents.teaching.depth import limit_depth
 from pc_gym.files.contents import split_choice
 from pc_gym.files.export import check_destination, tree_content
 from pc_gym.files.outputs import Outputs
@@ -13,8 +14,10 @@ from pc_gym.trees.tree import Tree
 class Exports:
     """The `--export` files, which are kept up to date, and snapshots, which are written once."""
 
-    def __init__(self, paths: Sequence[Path], session: Path, inputs: Sequence[str | None]) -> None:
-        self.paths = list(dict.fromkeys(paths))
+    def __init__(
+        self, paths: Sequence[Path], session: Path, inputs: Sequence[str | None], depth: int | None
+    ) -> None:
+        self.paths, self.depth = list(dict.fromkeys(paths)), depth
         self.inputs = [session, *(Path(split_choice(name)[0]) for name in inputs if name)]
         real = session.resolve()
         self.outputs = Outputs(
@@ -38,7 +41,7 @@ class Exports:
         if self.outputs.record.exists() or teaching.tree == teaching.draft:
             return
         for path in self.paths:
-            if path.exists() and path.read_bytes() == tree_content(teaching.tree, path):
+            if path.exists() and path.read_bytes() == tree_content(self.tree(teaching), path):
                 self.outputs.adopt(path)
 
     def check(self, overwrite: bool) -> None:
@@ -48,6 +51,25 @@ class Exports:
                 self.outputs.adopt(path)
             self.outputs.check(path)
 
-    def write(self, tree: Tree, path: Path) -> None:
-        self._check_name(path)
-        self.outputs.write(path, tree_content(tree, path))
+    def tree(self, teaching: Teaching) -> Tree:
+        """The session's tree, within the limit on depth if there is one."""
+        if not self.depth:
+            return teaching.tree
+        outline = teaching.history.outline.copy()
+        limit_depth(outline, self.depth)
+        return outline.tree(teaching.history.firm.names)
+
+    def write_all(
+        self, teaching: Teaching, paths: Sequence[Path], tell: Callable[[str], None]
+    ) -> bool:
+        """Write every file that can be written. False if any cannot."""
+        all_written, tree = True, self.tree(teaching)
+        for path in paths:
+            try:
+                self._check_name(path)
+                self.outputs.write(path, tree_content(tree, path))
+                tell(f"Wrote {path}.")
+            except (ValueError, OSError) as error:
+                tell(f"Did not write {path}: {error}.")
+                all_written = False
+        return all_written

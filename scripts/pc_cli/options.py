@@ -29,7 +29,10 @@ _TASK = {
     "--domain-arg": (str, "NAME=VALUE for your domain's class or function. Repeat it for more."),
     "--tree": (str, "The target taxonomy: a file, or `animals`. Repeat it to draw from several."),
     **_CHOICES,
-    "--features": (str, "A table of the items' features, or `animals`."),
+    "--features": (
+        str,
+        "A table of the items' features, `animals`, or `names` to use their names' meaning.",
+    ),
     "--items": (int, "Leaves of a random target tree.  [default: 32]"),
     "--query-size": (int, "Items in a taxonomy query.  [default: 6]"),
     "--answers": (str, "A finite class as a .npy array of hypotheses x queries x components."),

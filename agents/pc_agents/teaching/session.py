@@ -1,34 +1,40 @@
 """The loop of `pc-gym teach`, for any front end."""
 
+import dataclasses
+import getpass
 import math
+import time
+from collections import Counter
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
 from pc_agents.evaluation.task import MAX_SEED
-from pc_agents.teaching.asking import Asker
-from pc_agents.teaching.naming import name_groups
-from pc_agents.teaching.replies import Conflict, Reply, minimal_conflict
-from pc_agents.teaching.session_file import SessionFile, encode_tree
+from pc_agents.teaching import events, opening, screens, statements
+from pc_agents.teaching.differences import Differences
+from pc_agents.teaching.editor import FEWEST_ITEMS, Editor, clean_name
+from pc_agents.teaching.edits import Edits
+from pc_agents.teaching.history import History, same_trees
+from pc_agents.teaching.lookup import Reference
+from pc_agents.teaching.questions import Question, TreeQuestions
+from pc_agents.teaching.redraft import apply_changes
+from pc_agents.teaching.replies import Conflict, Edit, Reply, Said, ScreenReply
+from pc_agents.teaching.session_file import SessionFile
+from pc_agents.teaching.sources import Sources
 from pc_gym.checks import whole
-from pc_gym.domains.taxonomy.taught import TaughtTaxonomy
 from pc_gym.files.choices import Choices
-from pc_gym.files.contents import read_contents
-from pc_gym.files.drafts import read_draft
-from pc_gym.files.features import Features
+from pc_gym.files.text import note
 from pc_gym.files.writing import claim
-from pc_gym.round.certificate import trial_length
-from pc_gym.round.interactive import InteractiveLearner, Status
-from pc_gym.trees.names import listed
-from pc_gym.trees.tree import AB, UNRESOLVED, Tree
-from pc_gym.trees.triplets import statement
+from pc_gym.protocol import UNSAID
+from pc_gym.round.interactive import Status, questions_to_certify
+from pc_gym.trees.tree import Tree
 
-SAVE_EVERY = 25  # replies between copies of the tree, which speed up resuming after a kill
+CHANGES_TOLD = 10  # of an edited hierarchy
 
 
-class Teaching:
-    """`ask` for a small tree, `tell` what the person says of it, `undo` mistakes, read `tree`.
+class Teaching(Edits):
+    """`ask` a question, `tell` what the person says of it, edit or `undo`, and read `tree`.
 
     `items` is a list of names, a file of them, a table of their features, or a hierarchy, which is
     then the draft. The last four options are those of `read_tree`. Each reply is in
@@ -42,190 +48,262 @@ class Teaching:
         *,
         start: Any = None,
         features: Any = None,
+        keep_groups: bool | None = None,
         epsilon: float | None = None,
         delta: float | None = None,
         agent: Any = "designer",
         seed: int | None = None,
+        by: str | None = None,
         name: str | int | None = None,
         levels: Any = None,
         parent: str | int | None = None,
         header: bool | None = None,
     ) -> None:
-        _, self.items, given, table = read_contents(
-            items, Choices(name, levels, parent, header), ".csv"
+        self.sources = sources = Sources(
+            items, start, features, Choices(name, levels, parent, header)
         )
-        table = table if features is None else Features(features)
+        self.by = clean_name(_login_name() if by is None else by)
+        self._question: Question | None = None
+        self._asked_at = 0.0
         with ExitStack() as stack:
             if session is not None:
                 if not Path(session).parent.is_dir() or Path(session).is_dir():
                     raise ValueError(f"{session} must be a file in a folder that exists")
                 stack.enter_context(claim(Path(session)))
             seed = seed if seed is None else whole("seed", seed, 0, MAX_SEED)
-            self._file = file = SessionFile(None if session is None else Path(session), seed)
-            if lost := sorted(set(file.items) - set(self.items)):
-                raise ValueError(
-                    f"{session} has items that are not in the list: {listed(lost)}."
-                    " Items can be added but not removed"
-                )
-            self.epsilon = file.epsilon if epsilon is None else epsilon
-            self.delta = file.delta if delta is None else delta
-            draft = file.draft if start is None else read_draft(start, self.items)
-            # A session that began with no draft has a better tree than the hierarchy by now.
-            if start is None and given and (file.draft or not file.items):
-                draft = given if not file.draft or file.items != self.items else file.draft
-            self._begin(table, draft, agent)
+            self.history = History(SessionFile(None if session is None else Path(session), seed))
+            changes = opening.settle(self.history, sources, epsilon, delta, keep_groups)
+            sources.names = self.history.firm.names
+            self._learner: TreeQuestions | screens.Screens
+            if not self.keeps_groups:
+                self._learner = TreeQuestions(self.history, sources.columns, agent)
+            elif agent == "designer":
+                self._learner = screens.Screens(self.history, sources.points)
+            else:
+                raise ValueError("with the groups kept, doubt picks the items, and not an agent")
+            self._take_hierarchy(changes)
             self._lock = stack.pop_all()
 
-    def _begin(self, features: Features | None, draft: Tree | None, agent: Any) -> None:
-        """Record any new settings, and replay the file."""
-        file, is_new_draft = self._file, encode_tree(draft) != encode_tree(self._file.draft)
-        domain = TaughtTaxonomy(self.items, features, draft, None if is_new_draft else file.tree)
-        self._asker = Asker(agent, domain, self.epsilon, self.delta)
-        settings = {"epsilon": self.epsilon, "delta": self.delta, "items": self.items}
-        if is_new_draft or any(getattr(file, name) != now for name, now in settings.items()):
-            file.apply(file.add("settings", **settings, draft=encode_tree(draft)))
+    def _take_hierarchy(self, changes: Differences | None) -> None:
+        history, hierarchy = self.history, self.sources.keyed_hierarchy
+        if changes:
+            editor, words = Editor(history), list(changes.in_words(history.firm.names))
+            apply_changes(editor, changes)
+            text = "; ".join(words[:CHANGES_TOLD])
+            text += f"; and {len(words) - CHANGES_TOLD:,} more" * (len(words) > CHANGES_TOLD)
+            if editor.steps:
+                edit = self._commit(editor, "draft", f"edited the hierarchy: {text}")
+                numbers = ", ".join(map(str, edit.overrules))
+                against = f". That overrules replies {numbers}" * bool(numbers)
+                note(f"as edit {edit.number}, which can be undone, you {edit}{against}")
+        if hierarchy and not same_trees(hierarchy, history.given):
+            history.add_event({"event": "given", "tree": events.encode_tree(hierarchy)})
 
-        self._learner = InteractiveLearner(self._asker.settings, file.seed, domain.pool)
-        self._learner.replay(file.log)
-        self._changes_saved = self._learner.changes
-        if self._learner.hypothesis != file.tree:
-            self._learner.note_change()
-        self._query: Sequence[str] | None = None  # the items of the open question, as asked
-        self._again: Tree | None = None  # a question to ask next
-        self._is_open = True
-        self._find_conflict()
+    @property
+    def question(self) -> Question:
+        """The open question's keys, and the reason for it."""
+        if self._question is None:
+            self._question, self._asked_at = self._learner.choose(), time.monotonic()
+        return self._question
 
-    def _find_conflict(self) -> None:
-        self._conflict: Conflict | None = None
-        if self._learner.is_stuck:
-            feedback = {entry.said: entry for entry in self._learner.log.feedback}
+    def ask(self) -> Any:
+        """The tree on a few items, the same until it is answered.
 
-            def are_possible(some: list[Reply]) -> bool:
-                return self._learner.allows([feedback[reply] for reply in some])
+        With `keep_groups`, a dict from some items to their groups, most doubtful first.
+        """
+        keys, names = self.question.items, self.history.firm.names
+        if isinstance(self._learner, TreeQuestions):
+            return self.tree.restrict(names[key] for key in keys)
+        lookup, groups = self.lookup, self.screen()
+        return {names[key]: lookup.describe(lookup.find(groups[key])) for key in keys}
 
-            self._conflict = Conflict(minimal_conflict(list(feedback), are_possible))
+    def screen(self) -> dict[str, int]:
+        """With `keep_groups`, the open question as keys and ids."""
+        assert isinstance(self._learner, screens.Screens)
+        return {key: self._learner.group_shown(key) for key in self.question.items}
 
-    def ask(self) -> Tree:
-        """The tree on a few items, the same until it is answered. May raise `Conflict`."""
-        if self._conflict:
-            raise self._conflict
-        if self._query is None:
-            again, self._again = self._again, None
-            if again and len(again) == self._learner.settings.domain.query_size:
-                self._query = self._learner.ask_again(again.items)
-            else:
-                self._query = self._learner.ask(self._asker.choose(self._learner))
-        return self.tree.restrict(self._query)
+    def ask_about(self, what: Reference) -> None:
+        """Make the next question one about an item or a group."""
+        if not (items := self.lookup.find(what).items()):
+            raise ValueError("that group is empty")
+        self._learner.ask_about(items)
+        self._question = None
 
-    def tell(self, reply: str | Sequence[str], equal: bool = False) -> None:
+    def tell(self, reply: Any, equal: bool = False) -> Said:
         """Answer with "accept", "skip", or three names: two that belong together, then the odd one.
 
-        With `equal`, the three are equally related. If the reply contradicts earlier ones it is
-        kept all the same, and `Conflict` is raised.
+        With `equal`, the three are equally related. A `Tree` or nested lists give the right
+        grouping of more items at once. With `keep_groups`, a dict gives items' right groups.
         """
-        if self._query is None:
-            raise self._conflict or ValueError("there is no question to answer; call ask first")
-        if isinstance(reply, str) and reply in ("accept", "skip"):
-            kind, items = reply, tuple[str, ...]()
+        if self._question is None:
+            raise ValueError("there is no question to answer; call ask first")
+        history, learner, question = self.history, self._learner, self._question
+        stamp: dict[str, Any] = self._stamp() | {"question": history.questions + 1}
+        stamp["seconds"] = round(time.monotonic() - self._asked_at, 2)
+        said: Said
+        if isinstance(learner, TreeQuestions):
+            shown = history.keyed_tree.restrict(question.items).with_labels({}, {})
+            keys = {history.firm.names[key]: key for key in question.items}
+            said = Reply(**stamp, **statements.about_a_tree(reply, equal, shown, keys), shown=shown)
+            said = _with_reason(said, question)
+            learner.save_tree(said.blind)
         else:
-            kind, items = "equal" if equal else "together", self._correction(reply, equal)
-        if self._learner.is_blind or self.status.rounds % SAVE_EVERY == 0:
-            self._save_tree()
-        said = self._save_reply(kind, items, self._learner.is_blind)
-        query, self._query = self._query, None
-        self._learner.tell(said.revealed(query), said)
-        self._find_conflict()
-        if self._conflict:
-            raise self._conflict
+            fields = statements.about_a_screen(reply, self.screen(), Editor(history))
+            said = ScreenReply(**stamp, **fields)
+        history.add(said)
+        self._question = None
+        learner.after_reply(said)
+        return said.renamed(history.firm.names)
 
-    def _correction(self, reply: Any, equal: bool) -> tuple[str, ...]:
-        shown, items = self.ask(), () if isinstance(reply, str) else tuple(reply)
-        if not len(items) == len(set(items) & set(shown.items)) == 3:
-            raise ValueError(
-                f"a reply is 'accept', 'skip' or three of the question's items, not {reply!r}"
-            )
-        if shown.answer(*items) == (answer := UNRESOLVED if equal else AB):
-            raise ValueError(f"the tree already shows that {statement(items, answer)}")
-        return items
-
-    def name(self, items: Sequence[str], name: str) -> None:
+    def name(self, items: Sequence[str], name: str) -> Edit:
         """Name the smallest group of the question's tree that holds these items."""
-        shown = self.ask()
+        if self.keeps_groups:
+            return self.rename(list(items), name)
+        shown, editor = self.ask(), Editor(self.history)
         if len(set(items)) < 2 or not name.strip():
             raise ValueError("naming a group takes at least two of its items, and a name")
-        first, size = shown.group(items)
-        group = tuple(shown.leaves[first : first + size])
-        self._learner.note(self._save_reply("name", group, False, name.strip()))
+        (first, size), name, keys = shown.group(items), clean_name(name), editor.lookup.keys
+        group = shown.leaves[first : first + size]
+        apart = [keys[item] for item in shown.items if item not in group]
+        editor.name_examples([keys[item] for item in group], apart, name)
+        text = f"the group of {', '.join(group)} is called {name}"
+        return self._commit(editor, "name", text, items=tuple(group), name=name)
 
-    def undo(self, number: int | None = None) -> Reply:
-        """Withdraw the reply with that number, or else the latest, whose question comes again."""
-        standing = {reply.number: reply for reply in self.replies}
+    def _apply(self, edit: Edit) -> None:
+        self._learner.save_tree()
+        self.history.add(edit)
+        self._learner.after_edit(edit)
+        if edit.regroups and (edit.kind != "name" or (self._question and self._question.blind)):
+            self._question = None
+
+    def undo(self, number: int | None = None) -> Said:
+        """Withdraw the reply or edit with that number, or else the latest.
+
+        The latest reply's question comes again.
+        """
+        history, standing = self.history, self.history.log.standing
         if number is None and not standing:
             raise ValueError("there is nothing to undo")
-        reply = standing.get(max(standing) if number is None else number)
-        if reply is None:
+        entry = standing.get(max(standing) if number is None else number)
+        if entry is None:
             raise ValueError(f"there is no reply {number} to withdraw")
-        self._save("withdraw", number=reply.number)
-        self._learner.withdraw(reply.number)
-        if reply.kind != "name":
-            self._query, self._again = None, reply.shown if reply.number == max(standing) else None
-            self._asker.forget()
-            self._find_conflict()
-        return reply
+        said: Said = entry.said
+        was_latest = said.number == max(standing)
+        if said.steps:
+            self._check_undoing(said)
+            self._learner.save_tree()
+        history.add_event({"event": "withdraw", "number": said.number})
+        if said.steps:
+            history.replay()
+            self.sources.names = history.firm.names
+        self._learner.after_undo(said, was_latest)
+        if not isinstance(said, Edit) or said.regroups:
+            self._question = None
+        return said.renamed(history.firm.names)
 
-    def _save(self, event: str, **fields: Any) -> None:
-        if not self._is_open:
-            raise ValueError("this session is closed")
-        self._file.add(event, **fields)
+    def _check_undoing(self, said: Said) -> None:
+        names = self.history.firm_without(said.number).names
+        if len(names) < FEWEST_ITEMS:
+            raise ValueError(f"a taxonomy needs at least {FEWEST_ITEMS} items")
+        name, count = Counter(names.values()).most_common(1)[0]
+        if count > 1:
+            later = [other for other in self.history.standing if other.number > said.number]
+            rivals = [o for o in later if any(getattr(s, "name", "") == name for s in o.steps)]
+            raise Conflict(f"two items would be called {name!r}", rivals or [said])
 
-    def _save_reply(self, kind: str, items: tuple[str, ...], blind: bool, name: str = "") -> Reply:
-        number, shown = self._learner.log.next_number, self.ask().with_labels({})
-        extra = {key: value for key, value in [("items", items), ("name", name)] if value}
-        self._save(
-            "reply", number=number, reply=kind, **extra, shown=shown.to_nested(), blind=blind
-        )
-        return Reply(number, kind, shown, blind, items, name)
+    def doubtful_replies(self) -> list[tuple[float, Said]]:
+        """The replies that were probably mistakes, each after its chance of that, highest first."""
+        names = self.history.firm.names
+        return [(doubt, said.renamed(names)) for doubt, said in self._learner.doubtful_replies()]
 
-    def _save_tree(self) -> None:
-        if self._changes_saved != self._learner.changes:
-            self._save("tree", tree=encode_tree(self._learner.hypothesis))
-            self._changes_saved = self._learner.changes
+    def doubts_of_items(self) -> dict[str, float]:
+        """For each item, from 0 to 1, how unsure the learner is of its place."""
+        names = self.history.firm.names
+        return {names[key]: doubt for key, doubt in self._learner.doubts_of_items().items()}
+
+    def edits_against(self, reply: Said) -> list[Said]:
+        """The edits that keep the tree from agreeing with a reply."""
+        history = self.history
+        said = history.log.numbered[reply.number].said
+        stated = said.stated if isinstance(said, Reply) else None
+        if not stated or history.keyed_tree.restrict(stated.items) == stated or self.status.passed:
+            return []
+        numbers = {
+            edit
+            for group in history.firm.groups.values()
+            for unit, edit in (group.pinned | group.barred).items()
+            if unit in stated.items and group.items.intersection(stated.items) - {unit}
+        }
+        return [other for other in history.standing if other.number in numbers]
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        return self.tree.items
 
     @property
     def tree(self) -> Tree:
         """The best tree so far, with its groups' names."""
-        namings = [reply for reply in self.replies if reply.kind == "name"]
-        return name_groups(self._learner.hypothesis, self.draft, namings)
+        return self.history.tree
 
     @property
     def draft(self) -> Tree | None:
         """The tree that the session started from, if it was given one."""
-        return self._file.draft
+        return self.history.setting.draft
 
     @property
-    def replies(self) -> list[Reply]:
-        """Those that have not been withdrawn."""
-        return [entry.said for entry in self._learner.log.standing.values()]
+    def replies(self) -> list[Said]:
+        """Those that have not been withdrawn, with the edits among them."""
+        return [said.renamed(self.history.firm.names) for said in self.history.standing]
+
+    @property
+    def epsilon(self) -> float:
+        return self.history.setting.epsilon
+
+    @property
+    def delta(self) -> float:
+        return self.history.setting.delta
+
+    @property
+    def keeps_groups(self) -> bool:
+        return self.history.setting.keep_groups
 
     @property
     def status(self) -> Status:
-        return self._learner.status
+        return self._learner.status._replace(rounds=self.history.questions)
 
     @property
     def expected_questions(self) -> int:
         """Roughly, from nothing to the certificate. Good features or a good draft need fewer."""
         items = len(self.items)
-        return round(items * math.log2(items) / 3 + trial_length(2, self.epsilon, self.delta))
+        if self.keeps_groups:
+            return math.ceil(screens.LOOKS * items / screens.ROWS)
+        return round(items * math.log2(items) / 3) + questions_to_certify(self.epsilon, self.delta)
 
     def close(self) -> None:
         """Save the tree as it is, and let another process open the file."""
         with self._lock:
-            if self._is_open:
-                self._save_tree()
-            self._is_open = False
+            if self.history.file.is_open:
+                self._learner.save_tree()
+            self.history.file.is_open = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _with_reason(reply: Reply, question: Question) -> Reply:
+    """A reply that confirms only a part neither passes a random question nor fails it."""
+    _, shown, revealed = reply.told()
+    is_stated = revealed != UNSAID
+    confirms_a_part = 0 < is_stated.sum() < len(shown) and (revealed == shown)[is_stated].all()
+    return dataclasses.replace(
+        reply, blind=question.blind and not confirms_a_part, again=question.again
+    )
+
+
+def _login_name() -> str:
+    with suppress(OSError, KeyError):  # a container may have no name for its user
+        return getpass.getuser()
+    return "unknown"

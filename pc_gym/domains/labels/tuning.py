@@ -39,3 +39,9 @@ REVISITED_ROWS = 1024  # other rounds weigh anew only the latest replies, with t
 LEAST_SURE = 96  # rows on the shortlist for their doubt alone; more is slower
 SAMPLED = 160  # further rows, drawn by their doubt and density
 ENOUGH_DOUBT = 0.1  # a row with more is no likelier to be drawn
+
+# Checking a draft.
+MISPLACED = 0.05  # the share of a draft's rows that are expected to be wrong
+UNLIKE_ITS_CLASS = 0.1  # the share of rows whose features say nothing; less doubts odd rows more
+MOST_SHARPNESS = 30.0  # log odds for each unit of cosine; more trusts clean features further
+EMPTY_CLASS = 0.01  # the odds of a class that has no rows yet

@@ -21,6 +21,7 @@ from pc_gym.domains.taxonomy.posterior.hindsight import Hindsight, NoHindsight
 from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood
 from pc_gym.domains.taxonomy.posterior.prior import Prior
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
+from pc_gym.domains.taxonomy.posterior.working_set import WorkingSet
 from pc_gym.domains.taxonomy.view import ConsistentTrees
 from pc_gym.domains.tolerant import new_estimates
 from pc_gym.files.trees import as_tree
@@ -47,6 +48,7 @@ class TreeBelief(Belief):
     has_features: bool
     by_query: bool
     most_queries: int  # on which the error is estimated
+    all_items: Array
     stream: Array
     latest_query: Array
     latest_size: Array  # how much of that array is in use
@@ -65,6 +67,7 @@ class TreeBelief(Belief):
         self.most_queries = settings.queries_for_mistakes(tuning.MISTAKES_AT_EPSILON)
         self.constraints = Constraints(items, self.query_size, settings.corrections)
         self.stream = streams.stream(key, streams.REPAIRS)
+        self.key, self.all_items = key, np.arange(items, dtype=np.int16)
         self.latest_query = np.zeros(self.query_size, np.int16)
         self.latest_size, self.new_replies = np.array([[0], [1]])
 
@@ -132,7 +135,12 @@ class TreeBelief(Belief):
         return streams.make_different(action, len(self.names), seed).astype(np.int16)
 
     def items_to_ask(self) -> Array:
-        return np.arange(len(self.names), dtype=np.int16)
+        return np.sort(self.working_set.items())
+
+    @cached_property
+    def working_set(self) -> WorkingSet:
+        shuffled = streams.generator(self.key, streams.CANDIDATES).permutation(self.all_items)
+        return WorkingSet(self.committee.estimate, shuffled)
 
     @fused
     def answer(self, query: Array) -> Array:
@@ -209,7 +217,9 @@ class TreeBelief(Belief):
 
     @fused
     def estimate_error(self) -> float:
-        error, component_error = self.committee.estimate.errors(self.most_queries)
+        error, component_error = self.committee.estimate.errors(
+            self.all_items, self.most_queries, tuning.MISTAKES_TO_ESTIMATE
+        )
         likely = self.committee.calibration.honest(error)
         return likely if self.by_query else component_error * likely / error if error else 0.0
 

@@ -18,7 +18,8 @@ from pc_gym.domains.taxonomy.errors.sample import ErrorSample
 from pc_gym.domains.taxonomy.features.embedding import Embedding, embed
 from pc_gym.domains.taxonomy.forest import EVERY_PLACE, Forest
 from pc_gym.files.choices import Choices
-from pc_gym.files.features import Features
+from pc_gym.files.features import read_features
+from pc_gym.files.sentences import NameFeatures
 from pc_gym.files.trees import as_tree, read_tree
 from pc_gym.protocol import Array
 from pc_gym.trees.names import MAX_ITEMS
@@ -49,7 +50,9 @@ class TreeSource(LoopedSource):
             raise ValueError(f"a taxonomy needs at least 3 items; the tree has {self.fewest_items}")
         digits = len(str(self.most_items - 1))
         self.numbered = tuple(f"item{i:0{digits}}" for i in range(self.most_items))
-        self.features = None if features is None else Features(features)
+        self.features = None if features is None else read_features(features)
+        if isinstance(self.features, NameFeatures) and tree is None:
+            raise ValueError("features='names' needs a tree: random trees have no real names")
         self._points: dict[tuple[str, ...], Embedding] = {}
         if not self.function:  # a mismatch with the features is reported at once
             for names in [known.items for known in self.trees] or [self.numbered]:

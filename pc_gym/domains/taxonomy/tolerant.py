@@ -17,10 +17,11 @@ from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.domains.taxonomy.query_words import add_reply, reply_rows
 from pc_gym.domains.taxonomy.view import ConsistentTrees
 from pc_gym.domains.tolerant import Heard, TolerantBelief, new_estimates
-from pc_gym.experts.estimate import PRIOR_SLIPS, SLIPS, ExpertEstimates, Rates
+from pc_gym.experts.estimate import CATCHES, MISSES, PRIOR_SLIPS, SLIPS, ExpertEstimates, Rates
 from pc_gym.experts.reply_model import ReplyModel
 from pc_gym.jit import kernel, long_kernel
 from pc_gym.protocol import Array
+from pc_gym.trees.tree import Tree
 
 
 class TolerantTrees(TolerantBelief, TreeBelief):
@@ -28,15 +29,22 @@ class TolerantTrees(TolerantBelief, TreeBelief):
 
     is_compilable = False
 
-    def __init__(self, settings: Settings, key: int, pool: Items) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        key: int,
+        pool: Items,
+        start: Tree | None = None,
+        estimates: ExpertEstimates | None = None,
+    ) -> None:
         items, query_size = len(pool.names), settings.domain.query_size
         self.rows, self.disputed = (
             reply_rows(items, query_size),
             DisputedTriplets(items, query_size),
         )
-        self.estimates = new_estimates(settings, settings.committee_size)
+        self.estimates = estimates or new_estimates(settings, settings.committee_size)
         self.costs = ReplyCosts(self.rows, self.estimates)
-        super().__init__(settings, key, pool)
+        super().__init__(settings, key, pool, start)
         self.begin_tolerating()
 
         self.witness = Forest.of(*self.tree.flat(0), self.query_size)  # agrees with `kept`
@@ -61,6 +69,15 @@ class TolerantTrees(TolerantBelief, TreeBelief):
         self.disputed.record(query, shown, revealed)
         self.focus_on(query)
         self.new_replies[0] += 1
+
+    def forget_replies(self) -> None:
+        """The members and the hypothesis stay as they are."""
+        self.replies, self.kept = [], np.zeros(0, bool)
+        self.kept_at = self.resampled_at = self.counted_at = 0
+        self.rows.keep(np.zeros(0, np.int64))
+        self.costs.forget()
+        self.disputed.clear()
+        self.constraints.clear()
 
     def update_constraints(self, witness: Forest) -> None:
         """Keep the latest reply and as many earlier ones as can be, newest first.
@@ -128,7 +145,10 @@ class TolerantTrees(TolerantBelief, TreeBelief):
         self.set_rates(self.estimates.mean_rates(0, self.votes.weights))
         self.counted_at = len(self.replies)
         # A reply that seems a slip may instead be true, and have been overruled by the features.
-        slips = self.estimates.counts[:, SLIPS].mean() - PRIOR_SLIPS
+        # So may one that seems a miss, where misses are more than any expert makes.
+        counts = self.estimates.counts.mean(axis=0)
+        misses = max(counts[MISSES] - tuning.MOST_MISSES_A_CATCH * counts[CATCHES], 0)
+        slips = counts[SLIPS] - PRIOR_SLIPS + misses
         allowance = max(tuning.SLIP_ALLOWANCE, tuning.SLIP_ALLOWANCE_AN_ITEM * len(self.names))
         self.committee.calibration.distrust[0] = max(slips, 0) / allowance
 

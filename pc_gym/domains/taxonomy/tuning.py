@@ -57,6 +57,7 @@ MOST_FORESIGHT = 2.5  # that one reply counts for; more follows luck
 START_HAZARD = 1.2  # more is honest of poor features sooner, and of good ones later
 HAZARD_GAIN = 0.5  # more follows the replies sooner, and wavers
 HAZARD_RANGE = (0.3, 4.0)  # wider follows a badly calibrated committee further
+QUICK_TO_BURN_IN = 128  # items; beyond that the members begin too alike, and the doubt higher
 START_DOUBT = 0.5  # more is honest of useless features sooner, and of good ones later
 FORESEEN = 0.3  # the foresight above which a reply speaks for the features
 DOUBT_KEPT = (0.8, 0.3)  # after a reply that was not foreseen, and after one that was
@@ -86,13 +87,28 @@ MISTAKES_AT_EPSILON = 25  # or until an error of ε would have shown this many; 
 SWAPS_A_MEMBER = 25  # tried in each search, times the committee's size; more is slower and better
 NEARBY_SHARE = 0.5  # of swaps that bring in a neighbour; more finds fine mistakes, less coarse ones
 GRAIN = 0.15  # clades under GRAIN·n·√ε items hardly count; more heeds the error, less information
+FEWEST_FOR_A_WORKING_SET = 48  # items, up to which the members keep up with queries on them all
+FIRST_WORKING_SET = 32  # more shows the top of the tree sooner, and takes longer to settle
+WORKING_ERROR = 0.65  # it grows while its error is below this; more settles each item less finely
+WORKING_GROWTH = 0.3  # its share in a round, for each unit of error below that; more overshoots
+WORKING_QUERIES = 128  # on which that error is estimated; fewer let it grow by luck
 
 # Teaching from a draft or a saved tree.
 DRAFT_GROUPS = 1000  # the largest ones, which act as features; more is slower to start
-TRUST_IN_A_DRAFT = (6.0, 0.0, 0.0)  # as features; less questions more of it
+TRUST_IN_A_DRAFT = (1.0, 2.5, 0.0)  # as features; less questions more of it
 DOUBT_OF_A_DRAFT = 0.9  # less shows a good draft as settled sooner, and a bad one too
 DRAFT_REPAIRS = 8  # to choose among; more stays nearer the draft, and is slower
-START_MOVES = (6, 3000)  # of burn-in for each item, and at most; more delays the first question
+FEATURES_BESIDE_A_DRAFT = (
+    0.7  # their scale; more places new items sooner, and doubts the draft more
+)
+START_WORK = 40_000  # items times a member's burn-in moves in a round; more delays the questions
+ITEMS_AT_USUAL_EFFORT = 150  # on fewer, members move more, since a person would not notice the time
+MOST_EFFORT = 3  # times the usual moves; more saves a few questions, and delays each
+REPLIES_IN_A_WHOLE = 1  # a whole grouping earns the moves of this many further replies
+MANNER_GAIN = 0.3  # more follows a change to or from whole groupings sooner, and wavers
+MOST_MISSES = 0.2  # that a person is thought to make; more explains away true acceptances
+REPLIES_FOR_AN_UNDO = 2  # the members then move as after this many; more forgets it sooner
+CONSENSUS_PASSES = 3  # after each reply; more follows the members sooner, and is slower
 FAN_OF_A_START = (3.0, 0.05, 20.0)  # for each missing node a present one, at least and at most
 PLACING_MOVES = (4, 2000)  # for each item that a draft lacks, and at most; more places them sooner
 REST_GROWTH = 3  # each skip rests an item this many times longer; more risks never placing it
@@ -103,6 +119,7 @@ TOLERANT_MOVES = 0.6  # times the usual number; more saves rounds and costs time
 RETRIED = 16  # dropped replies that a repair retries without cause; more is slower and more exact
 UNFORESEEN = 0.5  # more believes a reply that no member foresaw sooner, and chases more slips
 SLIP_ALLOWANCE = 15  # trust stays under this over the seeming slips; more lets features overrule
+MOST_MISSES_A_CATCH = 0.35  # more suits a careless expert, and lets features overrule acceptances
 SLIP_ALLOWANCE_AN_ITEM = 1 / 6  # a large tree has more replies, and so more true slips
 CACHE_SLOTS_AN_ITEM = 3000  # of remembered likelihoods; more saves time and costs memory
 MOST_CACHE_SLOTS = 2**19

@@ -7,8 +7,9 @@ from pc_gym.domains.taxonomy.constraints.repair import Repairer
 from pc_gym.domains.taxonomy.constraints.triplets import Triplets
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.tuning import RETRIED
+from pc_gym.experts.exchange import NO_COMPONENT, first_corrected
 from pc_gym.jit import Part, kernel, long_kernel
-from pc_gym.protocol import Array
+from pc_gym.protocol import UNSAID, Array
 
 KEPT = -1
 
@@ -36,10 +37,17 @@ class DisputedTriplets(Part):
     def replies(self) -> int:
         return len(self.starts) - 1
 
+    def clear(self) -> None:
+        self.starts, self.dropped_for = self.starts[:1], self.dropped_for[:0]
+        self.satisfied = self.satisfied[:0]
+        self.triplets.rows.keep(np.zeros(0, np.int64))
+
     def record(self, query: Array, shown: Array, revealed: Array) -> None:
         rows = self.triplets.rows
         rows.reserve(len(shown) + len(query) ** 2)
         self.repairer.blocks.reserve(rows.capacity)
+        if first_corrected(shown, revealed) == NO_COMPONENT:  # a person may confirm only a part
+            shown = np.full_like(shown, UNSAID)
         self.triplets.add_reply(query, shown, revealed)
         self.starts, self.satisfied = np.append(self.starts, len(rows)), np.zeros(len(rows), bool)
         self.dropped_for = np.append(self.dropped_for, KEPT)

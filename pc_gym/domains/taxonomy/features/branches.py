@@ -28,12 +28,6 @@ class BranchCosts(Part):
         self.ancestors = np.zeros(REACH, np.int64)
 
     @kernel
-    def load(self, tree: LinkedTree, nodes: int) -> None:
-        for node in tree.postorder[:nodes]:
-            if node >= tree.items:
-                self.gather(tree, i64(node))
-
-    @kernel
     def update_upwards(self, tree: LinkedTree, node: int) -> None:
         """After a node's children have changed. Far above it, that hardly matters."""
         for _ in range(REACH):

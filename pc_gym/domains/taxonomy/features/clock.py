@@ -56,12 +56,6 @@ class ClockCosts(Part):
         return distances, pairs
 
     @kernel
-    def load(self, tree: LinkedTree, nodes: int) -> None:
-        for node in tree.postorder[:nodes]:
-            if node >= tree.items:
-                self.gather(tree, i64(node))
-
-    @kernel
     def after_prune(self, tree: LinkedTree, subtree: int, old: Spot) -> None:
         node, joined = old
         self.shift(tree, node if joined else i64(tree.parent[node]), subtree, -1.0)

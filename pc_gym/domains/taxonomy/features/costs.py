@@ -30,9 +30,11 @@ class FeatureCosts(Part):
 
     @kernel
     def load(self, tree: LinkedTree, nodes: int) -> None:
-        self.clock.load(tree, nodes)
-        self.branches.load(tree, nodes)
-        self.neighbourhoods.load(tree, nodes)
+        for node in tree.postorder[:nodes]:
+            if node >= tree.items:
+                self.clock.gather(tree, i64(node))
+                self.branches.gather(tree, i64(node))
+                self.neighbourhoods.gather(tree, i64(node))
 
     @kernel
     def after_prune(self, tree: LinkedTree, subtree: int, old: Spot) -> None:

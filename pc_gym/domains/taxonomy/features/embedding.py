@@ -20,13 +20,13 @@ class Embedding(NamedTuple):
 
 def embed(columns: list[Column], items: int, has_features: bool) -> Embedding:
     """If there are features, there is a dimension, so that a batch's episodes are of one type."""
-    points = _points(columns, items)
+    points = as_points(columns, items)
     if points.size:
         return Embedding(points, _neighbourhoods(points))
     return Embedding(*np.zeros((2, items, int(has_features))))
 
 
-def _points(columns: list[Column], items: int) -> Array:
+def as_points(columns: list[Column], items: int) -> Array:
     """Each column counts about alike. A missing value sits at the column's mean."""
     blocks = [
         _coordinates(c) for c in columns if c.kind != "unused" and not np.isnan(c.values).all()
@@ -69,6 +69,8 @@ def _neighbourhoods(points: Array) -> Array:
 
 def _coordinates(column: Column) -> Array:
     values = column.values[:, None]
+    if column.kind == "coordinate":
+        return values
     present = np.unique(values[~np.isnan(values)])
     if column.kind == "categorical" and len(present) > 2:
         return np.asarray(indicators(column)[1] / np.sqrt(2))

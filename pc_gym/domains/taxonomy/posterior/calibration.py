@@ -34,7 +34,8 @@ class Calibration(Part):
         self.fit, self.votes, self.is_guided = fit, votes, is_guided
         self.replies, self.distrust, self.boost = np.array([[0.0], [0.0], [tuning.START_BOOST]])
         self.hazard = np.array([tuning.START_HAZARD if is_guided else 1.0])
-        self.doubt = np.array([tuning.START_DOUBT * is_guided])
+        burnt_in = min(tuning.QUICK_TO_BURN_IN / fit.sampler.tree.items, 1)
+        self.doubt = np.array([(1 - (1 - tuning.START_DOUBT) * burnt_in) * is_guided])
         self.set_weights()
 
     @kernel

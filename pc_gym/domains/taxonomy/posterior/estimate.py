@@ -4,7 +4,6 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.domains.taxonomy.forest import Forest
-from pc_gym.domains.taxonomy.tuning import MISTAKES_TO_ESTIMATE
 from pc_gym.jit import Part, kernel
 from pc_gym.protocol import Array
 
@@ -23,14 +22,16 @@ class ErrorEstimate(Part):
         self.mine, self.theirs = np.zeros((2, len(committee.shape.triplets)), np.int32)
 
     @kernel
-    def errors(self, most_queries: int) -> tuple[float, float]:
-        """err and err_c, on random queries until enough are wrong to tell."""
-        members, items = self.committee.order.shape
+    def errors(self, items: Array, most_queries: int, enough: int) -> tuple[float, float]:
+        """err and err_c, on random queries from some items, until enough are wrong to tell."""
+        members, query = len(self.committee.order), self.query[0]
         asked = wrong_queries = wrong_components = 0
-        while asked < most_queries and wrong_queries < MISTAKES_TO_ESTIMATE:
-            streams.draw_different(self.stream, items, self.query)
-            self.hypothesis.answer(0, self.query[0], self.mine)
-            self.committee.answer(asked % members, self.query[0], self.theirs)
+        while asked < most_queries and wrong_queries < enough:
+            streams.draw_different(self.stream, len(items), self.query)
+            for place in range(len(query)):
+                query[place] = items[query[place]]
+            self.hypothesis.answer(0, query, self.mine)
+            self.committee.answer(asked % members, query, self.theirs)
             wrong = 0
             for j in range(len(self.mine)):
                 wrong += self.mine[j] != self.theirs[j]

@@ -50,7 +50,12 @@ class ReplyCosts(WeighedReplies):
     def prepare(self, rates: Rates) -> None:
         """Weigh the replies from now on for such an expert."""
         if not np.allclose(rates, self.rates, RATE_DRIFT, 0.003):
-            self.rates[:], self.salt[0] = rates, streams.scramble(self.salt[0])
+            self.rates[:] = rates
+            self.forget()
+
+    def forget(self) -> None:
+        """Drop the remembered costs."""
+        self.salt[0] = streams.scramble(self.salt[0])
 
     @kernel
     def find(self, subtree: int) -> tuple[int, bool]:

@@ -1,0 +1,1 @@
+"""The page of `pc-gym teach --web`, which is a thin view on `Teaching`."""
