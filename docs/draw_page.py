@@ -7,10 +7,10 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 sys.path += [str(ROOT / "tests"), str(ROOT / "scripts")]
 
-from benchmarks.person import Person, misplace  # noqa: E402
 from browsing import Page, Server, chromium  # noqa: E402
 
 import pc_gym  # noqa: E402
+from benchmarks.person import Person, misplace  # noqa: E402
 from pc_agents import Teaching  # noqa: E402
 
 truth = pc_gym.read_tree("animals")

@@ -1,17 +1,21 @@
 import multiprocessing
 import sys
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
 import click
 
-from benchmarks import labels
+from benchmarks import labels, teaching
 from benchmarks.cases import with_peak_memory
 from benchmarks.rows import GROUPS, Row
 from pc_agents.reporting.terminal import table_text
 
-LABEL_ROUNDS = "label-rounds"  # counted, not timed
+COUNTED: dict[str, Callable[[Path], bool]] = {  # and not timed
+    "label-rounds": lambda data: labels.compare_rounds(),
+    "teaching-questions": teaching.count_questions,
+}
 COLUMNS = "work", "peer", "our time", "their time", "speed ratio", "peak MB", "mark", "met"
 
 
@@ -62,7 +66,7 @@ def _ratio(speed: float) -> str:
 
 
 @click.command()
-@click.argument("groups", nargs=-1, type=click.Choice([*GROUPS, LABEL_ROUNDS]))
+@click.argument("groups", nargs=-1, type=click.Choice([*GROUPS, *COUNTED]))
 @click.option(
     "--data",
     type=Path,
@@ -72,9 +76,9 @@ def _ratio(speed: float) -> str:
 def main(groups: tuple[str, ...], data: Path) -> None:
     """Time the named groups, or all, on an idle machine. Exits with 1 if a mark is missed."""
     missed = False
-    for group in groups or [*GROUPS, LABEL_ROUNDS]:
-        if group == LABEL_ROUNDS:
-            missed |= not labels.compare_rounds()
+    for group in groups or [*GROUPS, *COUNTED]:
+        if group in COUNTED:
+            missed |= not COUNTED[group](data.resolve())
             continue
         with click.progressbar(
             list(GROUPS[group](data.resolve())), label=group, file=sys.stderr

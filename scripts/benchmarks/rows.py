@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks import cases, labels
+from benchmarks import cases, labels, teaching
 from pc_gym import IDS
 
 Case = Callable[[], float]
@@ -159,6 +159,15 @@ def label_rounds(data: Path) -> Iterator[Row]:
     )
 
 
+def teaching_steps(data: Path) -> Iterator[Row]:
+    for kind, replies in [("list", 500), ("draft", 200), ("kept", 80)]:
+        ours = partial(teaching.slowest_step, 500, kind, replies)
+        yield Row(f"slowest step of teaching 500 items, {kind}", ours, mark=1)
+    for items, mark in [(100, 0.3), (500, 1), (2000, None)]:
+        ours = partial(teaching.slowest_page, items, 30)
+        yield Row(f"slowest next question on the page, {items:,} items", ours, mark=mark)
+
+
 def commands(data: Path) -> Iterator[Row]:
     yield Row("pc-gym --help", partial(cases.command, "--help"))
     for domain, env_id in IDS.items():
@@ -191,5 +200,6 @@ GROUPS = {
     "agents": agents,
     "scale": scale,
     "labels": label_rounds,
+    "teaching": teaching_steps,
     "commands": commands,
 }

@@ -11,7 +11,7 @@ from pc_agents.teaching.steps import Step
 from pc_gym.domains.interface import Told
 from pc_gym.protocol import UNSAID
 from pc_gym.trees.names import printable
-from pc_gym.trees.tree import AB, UNRESOLVED, Tree
+from pc_gym.trees.tree import AB, BC, UNRESOLVED, Tree
 from pc_gym.trees.triplets import statement
 
 KINDS = ("accept", "skip", "together", "equal", "grouping")
@@ -61,13 +61,17 @@ class Reply(Said):
         return self.shown if self.kind == "accept" else self.grouping
 
     def told(self) -> Told:
-        query, stated = self.shown.items, self.stated
+        query = self.shown.items
         shown = self.shown.answers(query).astype(np.int32)
-        revealed = np.full(len(shown), UNSAID, np.int32)
-        if stated:
-            spoken_of = set(stated.items)
+        revealed = shown.copy() if self.kind == "accept" else np.full(len(shown), UNSAID, np.int32)
+        if self.items:  # without building its tree, since a long session has thousands of these
+            a, b, c = sorted(self.items)
+            answer = UNRESOLVED if self.kind == "equal" else BC - (a, b, c).index(self.items[2])
+            revealed[list(combinations(query, 3)).index((a, b, c))] = answer
+        elif self.grouping:
+            spoken_of = set(self.grouping.items)
             is_stated = [spoken_of.issuperset(triplet) for triplet in combinations(query, 3)]
-            revealed[is_stated] = shown if stated is self.shown else stated.answers(stated.items)
+            revealed[is_stated] = self.grouping.answers(self.grouping.items)
         return Told(query, shown, revealed)
 
     def renamed(self, names: Mapping[str, str]) -> Self:

@@ -146,7 +146,7 @@ class Teaching(Edits):
             keys = {history.firm.names[key]: key for key in question.items}
             said = Reply(**stamp, **statements.about_a_tree(reply, equal, shown, keys), shown=shown)
             said = _with_reason(said, question)
-            learner.save_tree(said.blind)
+            learner.save_tree(said.blind and said.kind == "accept")  # as a trial may begin
         else:
             fields = statements.about_a_screen(reply, self.screen(), Editor(history))
             said = ScreenReply(**stamp, **fields)

@@ -65,7 +65,11 @@ class Sources:
         """By key, the files in a table's `image` column. Paths start at the table's folder."""
         images: dict[str, Path] = {}
         for source in self.given:
-            if isinstance(source, str | Path) and is_file(source) and Path(source).suffix.lower() in TABLES:
+            if (
+                isinstance(source, str | Path)
+                and is_file(source)
+                and Path(source).suffix.lower() in TABLES
+            ):
                 with suppress(ValueError):  # a hierarchy's rows need not form a table
                     cells = Features(source).cells(headers.IMAGES, self.listed)
                     folder = Path(source).parent

@@ -77,11 +77,8 @@ class TaughtBelief(TolerantTrees):
     def _adjust_committee(self, start: Start) -> None:
         committee, calibration = self.committee, self.committee.calibration
         fitted = calibration.fit.fitted
-        effort = np.clip(tuning.ITEMS_AT_USUAL_EFFORT / len(self.names), 1, tuning.MOST_EFFORT)
-        committee.moves_a_reply = int(effort * committee.moves_a_reply)
+        self.usual_moves = committee.moves_a_reply
         if tree := start.tree:
-            # Members that were all copies of one tree would claim a certainty they do not have.
-            committee.burn_in_a_round = tuning.START_WORK // len(tree)
             missing_nodes = (len(tree) - 1) / len(tree.groups()) - 1
             scale, least, greatest = tuning.FAN_OF_A_START
             fitted[WIDTH] = -np.log(np.clip(scale * missing_nodes, least, greatest))
@@ -102,6 +99,15 @@ class TaughtBelief(TolerantTrees):
         """Of the prior, and their boost. They are slow to learn again."""
         calibration = self.committee.calibration
         return list(np.append(calibration.fit.fitted, calibration.boost).round(2).tolist())
+
+    def resample(self) -> None:
+        """With as many moves as fit in a short wait. A move's time grows with items and replies."""
+        committee, usual = self.committee, self.usual_moves
+        affordable = tuning.WORK_A_QUESTION // (len(self.names) + len(self.replies))
+        each = affordable // np.clip(self.new_replies[0], 1, tuning.MOST_REPLIES_A_SWEEP)
+        committee.burn_in_a_round = affordable
+        committee.moves_a_reply = int(np.clip(each, usual // 2, tuning.MOST_EFFORT * usual))
+        super().resample()
 
     def set_rates(self, rates: Rates) -> None:
         super().set_rates(rates._replace(miss=min(rates.miss, tuning.MOST_MISSES)))

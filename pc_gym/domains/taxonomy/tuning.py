@@ -101,8 +101,7 @@ DRAFT_REPAIRS = 8  # to choose among; more stays nearer the draft, and is slower
 FEATURES_BESIDE_A_DRAFT = (
     0.7  # their scale; more places new items sooner, and doubts the draft more
 )
-START_WORK = 40_000  # items times a member's burn-in moves in a round; more delays the questions
-ITEMS_AT_USUAL_EFFORT = 150  # on fewer, members move more, since a person would not notice the time
+WORK_A_QUESTION = 40_000  # a member's moves times (items + replies); more delays each question
 MOST_EFFORT = 3  # times the usual moves; more saves a few questions, and delays each
 REPLIES_IN_A_WHOLE = 1  # a whole grouping earns the moves of this many further replies
 MANNER_GAIN = 0.3  # more follows a change to or from whole groupings sooner, and wavers

@@ -92,7 +92,8 @@ class Display:
 
     def _doubt(self, doubt: float, said: Said) -> None:
         self.say(
-            f"\nQuestion {said.question}  |  {doubt:.0%} doubtful  |  w {said.number} withdraws it",
+            f"\nQuestion {said.question}  |  {min(doubt, 0.99):.0%} doubtful"
+            f"  |  w {said.number} withdraws it",
             "bold",
         )
         if isinstance(said, Reply) and said.stated:

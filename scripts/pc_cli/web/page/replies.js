@@ -19,7 +19,7 @@ on("state", ({ recent }) => {
 on("doubts", ({ replies }) => {
   byId("doubtful").hidden = !replies.length;
   const entries = replies.map((said) => {
-    const doubt = element("span", { class: "quiet" }, `${Math.round(100 * said.doubt)}% doubtful. You said: `);
+    const doubt = element("span", { class: "quiet" }, `${Math.min(Math.round(100 * said.doubt), 99)}% doubtful. You said: `);
     return entry(said, doubt, said.tree ? sketch(smallTree(said.tree)) : named(said.text));
   });
   byId("doubtful-list").replaceChildren(...entries);
