@@ -75,6 +75,8 @@ def test_the_wheel_holds_the_data_and_the_policies(tmp_path):
         "pc_gym/data/animals.nwk",
         "pc_gym/data/animals.csv",
         "pc_agents/reporting/page.html",
+        "pc_cli/web/page/index.html",
+        "pc_cli/web/page/main.js",
         "pc_agents/policies/taxonomy-ppo/policy.npz",
     ]:
         assert (tmp_path / "site" / name).exists()

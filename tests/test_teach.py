@@ -489,3 +489,12 @@ def test_a_useless_draft_does_not_look_settled():
                 teaching.ask()
                 assert teaching.status.settled < 0.1
                 reply(teaching, truth)
+
+
+def test_a_tree_that_one_question_shows_whole_is_soon_certified():
+    truth = small(0, 5)
+    teaching = Teaching(truth.items, seed=0)
+    finish(teaching, truth)
+    # A wrong tree survives the first showing with chance 0.1, and each later draw with 0.19.
+    assert teaching.tree == truth and teaching.status.passed <= 3
+    assert 0.1 * 0.19 ** (teaching.status.passed - 1) <= 0.05 / 2

@@ -10,7 +10,6 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-from scipy.special import entr
 
 from pc_agents.agent import Observations
 from pc_agents.choosers import QueryChooser
@@ -38,6 +37,8 @@ def vote_entropy(learner: Any, rng: np.random.Generator) -> Array:
 
     Where it is unanimous, least confidence decides.
     """
+    from scipy.special import entr  # slow to import
+
     chances, members = learner.version_space.chances.astype(float), learner.settings.committee_size
     votes = rng.multinomial(members, chances / chances.sum(axis=1, keepdims=True))
     return np.asarray(entr(votes / members).sum(axis=1) + (1 - chances.max(axis=1)) / members**2)

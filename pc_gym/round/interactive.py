@@ -14,6 +14,7 @@ from pc_gym.round.learner import Learner
 from pc_gym.round.replies import Change, Note, Reply, ReplyLog, Withdrawal
 from pc_gym.round.tolerant_certificate import TolerantCertificate
 
+LARGEST_EPSILON = 0.99  # a trial's length is not defined at 1
 SHOWINGS = 2  # a corrected random question is asked once more before it fails the trial
 
 
@@ -25,15 +26,14 @@ class Status(NamedTuple):
     certified: bool
 
 
-def questions_to_certify(epsilon: float, delta: float) -> int:
-    """If the first trial passes."""
-    return math.ceil(trial_length(1, epsilon, delta) / (1 - MISS_BOUND) ** SHOWINGS)
-
-
 class InteractiveLearner:
     """The environments' own learner, whose counters and certificate follow a log."""
 
-    def __init__(self, settings: Settings, key: int, pool: Any, log: ReplyLog) -> None:
+    def __init__(
+        self, settings: Settings, key: int, pool: Any, log: ReplyLog, queries: int
+    ) -> None:
+        """There are `queries` different ones. If they are few, a short trial sees every mistake."""
+        self._least_error = min(1 / queries, LARGEST_EPSILON)
         self.settings, self.log, self._one = settings, log, np.ones(1, bool)
         self._learner = Learner(settings, 1, np.zeros(1))
         self._learner.begin(0, key, pool)
@@ -93,7 +93,8 @@ class InteractiveLearner:
             elif isinstance(entry, Change):
                 self._certificate.revoke(self._one)
                 if entry.goal:
-                    self._certificate.set_goal(*entry.goal)
+                    epsilon, delta = entry.goal
+                    self._certificate.set_goal(max(epsilon, self._least_error), delta)
             else:
                 about = self.log.numbered[entry.number] if isinstance(entry, Withdrawal) else entry
                 if not isinstance(about, Note) or about.changes:

@@ -22,7 +22,7 @@ def expectation(teaching: Teaching) -> str:
     if teaching.keeps_groups:
         return f"{items:,} items. Seeing each twice takes about {questions:,} screens."
     return (
-        f"{items:,} items. Expect roughly {round(questions, -1):,} questions,"
+        f"{items:,} items. Expect roughly {round(questions, -1) or questions:,} questions,"
         " or fewer with good features, a draft or whole groupings."
     )
 

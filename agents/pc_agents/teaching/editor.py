@@ -57,12 +57,11 @@ class Editor:
         for group in (n for n in node.walk() if n.name):
             self._refuse_nesting(group.name, [into, *into.ancestors()], group)
         target, unit = self._id(into), self._unit(node)
-        before, after = list(node.ancestors()), [into, *into.ancestors()]
-        entered, left = (
-            [n.unit for n in some if n not in others and isinstance(n.unit, int)]
-            for some, others in [(after, set(before)), (before, set(after))]
-        )
-        self._do(steps.Put(unit, target, node.items(), entered, left))
+        within = [n.unit for n in (into, *into.ancestors()) if isinstance(n.unit, int)]
+        left = [
+            n.unit for n in node.ancestors() if isinstance(n.unit, int) and n.unit not in within
+        ]
+        self._do(steps.Put(unit, target, node.items(), within, left))
 
     def _refuse_nesting(self, name: str, others: Sequence[Node], node: Node | None) -> None:
         """A draft may already have a name inside itself, and that is left alone."""
@@ -154,8 +153,7 @@ class Editor:
             raise ValueError(f"{self.lookup.describe(node)} is no group that can be dissolved")
         items = node.items()
         beside = sorted(set(node.parent.items()) - set(items))
-        heir = next(above.unit for above in node.ancestors() if isinstance(above.unit, int))
-        self._do(steps.Dissolve(self._id(node), items, beside, heir))
+        self._do(steps.Dissolve(self._id(node), items, beside))
 
     def merge(self, node: Node, into: Node) -> None:
         if node is into or node.is_item or not node.parent:
@@ -169,7 +167,7 @@ class Editor:
             self.move(into, node.parent)
             self.merge(node, into)
             return
-        self._do(steps.Dissolve(self._id(node), [], [], ROOT))
+        self._do(steps.Dissolve(self._id(node), [], []))
         if name and not into.name and into.parent:
             self.rename(into, name)
 

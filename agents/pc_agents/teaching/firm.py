@@ -40,7 +40,8 @@ class Firm:
         self.groups[ROOT].name = draft.root.name
         for unit, node in draft.node.items():
             if isinstance(unit, int) and unit != ROOT:
-                self.groups[unit] = Group(node.name, set(node.items()), True)
+                # An unnamed group is followed only once an edit has marked it with its items.
+                self.groups[unit] = Group(node.name, set(node.items() if node.name else ()), True)
 
     def reconcile(self, outline: Outline) -> None:
         """Give an outline just these items and groups' names. New items go to the top level."""

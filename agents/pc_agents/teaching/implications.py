@@ -26,8 +26,9 @@ def implied_answers(steps: Sequence[Step], before: Tree, after: Tree, seed: int)
             answers.append((a, b, step.apart[rng.integers(len(step.apart))], AB))
     # Similar items may belong in a group that is made from a few, so it excludes none of them.
     if not any(isinstance(step, Make) for step in examples):
-        for other in steps:
-            if items := sorted(set(other.touched()) & set(after.items)):
+        moves, present = [step for step in steps if step.touched()], set(after.items)
+        for move in moves[:: len(moves) // MOST_ANSWERS + 1]:
+            if items := sorted(present.intersection(move.touched())):
                 answers += _changed(items, before, after, rng)
     distinct = list(dict.fromkeys(answers))
     return distinct[:: len(distinct) // MOST_ANSWERS + 1]

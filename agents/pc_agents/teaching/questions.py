@@ -1,5 +1,6 @@
 """The questions of a session that may change the groups: small trees, to accept or correct."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from pc_gym.files.columns import Column
 from pc_gym.protocol import BLIND
 from pc_gym.round import replies as core
 from pc_gym.round.interactive import InteractiveLearner, Status
+from pc_gym.trees.tree import Tree
 
 ITEMS_A_SAVE = 50  # a tree is saved once in (items / this) replies, so the file grows evenly
 DOUBTFUL = 0.5  # the share of the committee against a reply, from which it is listed and re-asked
@@ -40,6 +42,7 @@ class TreeQuestions:
         self.history, self.columns, self.agent = history, columns, agent
         self.waiting: Question | None = None  # to be asked before any other
         self.rechecked_at = history.questions
+        self.unedited: Tree | None = None  # the latest hypothesis, before it was kept to the edits
         snapshot = history.snapshot
         self._build(*((snapshot.settled, snapshot.weights) if snapshot else (None, ())))
         if self._is_blank():
@@ -71,7 +74,11 @@ class TreeQuestions:
         domain = TaughtTaxonomy(keys, self.columns(keys), start)
         self.asker = Asker(self.agent, domain, setting.epsilon, setting.delta)
         self.learner = InteractiveLearner(
-            self.asker.settings, history.file.seed, domain.pool, history.log
+            self.asker.settings,
+            history.file.seed,
+            domain.pool,
+            history.log,
+            math.comb(len(keys), domain.query_size),
         )
         self.learner.assume_settled(start.settled or 0.0)
         self.belief: TaughtBelief = self.learner.belief
@@ -141,6 +148,30 @@ class TreeQuestions:
     def doubtful_replies(self) -> list[tuple[float, Said]]:
         return [(doubt, reply.said) for doubt, reply, _ in self._doubts(self.history.believed)]
 
+    def edits_against(self, reply: Reply) -> list[Said]:
+        history, stated, unedited = self.history, reply.stated, self.unedited
+        if not (
+            stated
+            and unedited
+            and set(stated.items) <= set(unedited.items) & set(history.firm.names)
+        ):
+            return []
+        if (
+            not unedited.restrict(stated.items)
+            == stated
+            != history.keyed_tree.restrict(stated.items)
+        ):
+            return []
+        bound = {
+            edit
+            for group in history.firm.groups.values()
+            for unit, edit in (group.pinned | group.barred).items()
+            if unit in history.outline.node
+            and set(history.outline.node[unit].items()).intersection(stated.items)
+        }
+        flattening = [said for said in history.standing if said.kind in ("depth", "dissolve")]
+        return [said for said in history.standing if said.number in bound] or flattening
+
     def doubts_of_items(self) -> dict[str, float]:
         self.belief.refresh_committee()
         return dict(
@@ -184,7 +215,8 @@ class TreeQuestions:
 
     def _show(self) -> None:
         history, before = self.history, self.history.keyed_tree
-        outline = keep_firm(self.belief.hypothesis, history.outline, history.firm, self._support)
+        self.unedited = self.belief.hypothesis
+        outline = keep_firm(self.unedited, history.outline, history.firm, self._support)
         tree = outline.tree()
         self.belief.take(tree)
         if tree != before or not self._is_at_stake():

@@ -91,7 +91,9 @@ class Screens:
         for j, (key, shown, stated) in enumerate(
             zip(reply.items, reply.shown, reply.stated, strict=True)
         ):
-            is_known = key in self.row and shown in self.label and stated in (None, *self.label)
+            is_known = (
+                key in self.row and shown in self.label and (stated is None or stated in self.label)
+            )
             if is_known and reply.kind != "skip":
                 revealed = UNSAID if stated is None else self.label[stated]
                 rows[:, j] = self.row[key], self.label[shown], revealed

@@ -27,7 +27,7 @@ from pc_gym.files.choices import Choices
 from pc_gym.files.text import note
 from pc_gym.files.writing import claim
 from pc_gym.protocol import UNSAID
-from pc_gym.round.interactive import Status, questions_to_certify
+from pc_gym.round.interactive import Status
 from pc_gym.trees.tree import Tree
 
 CHANGES_TOLD = 10  # of an edited hierarchy
@@ -223,18 +223,10 @@ class Teaching(Edits):
 
     def edits_against(self, reply: Said) -> list[Said]:
         """The edits that keep the tree from agreeing with a reply."""
-        history = self.history
-        said = history.log.numbered[reply.number].said
-        stated = said.stated if isinstance(said, Reply) else None
-        if not stated or history.keyed_tree.restrict(stated.items) == stated or self.status.passed:
-            return []
-        numbers = {
-            edit
-            for group in history.firm.groups.values()
-            for unit, edit in (group.pinned | group.barred).items()
-            if unit in stated.items and group.items.intersection(stated.items) - {unit}
-        }
-        return [other for other in history.standing if other.number in numbers]
+        said, learner = self.history.log.numbered[reply.number].said, self._learner
+        if isinstance(said, Reply) and isinstance(learner, TreeQuestions):
+            return learner.edits_against(said)
+        return []
 
     @property
     def items(self) -> tuple[str, ...]:
@@ -277,7 +269,7 @@ class Teaching(Edits):
         items = len(self.items)
         if self.keeps_groups:
             return math.ceil(screens.LOOKS * items / screens.ROWS)
-        return round(items * math.log2(items) / 3) + questions_to_certify(self.epsilon, self.delta)
+        return round(items * math.log2(items) / 3) + self.status.needed
 
     def close(self) -> None:
         """Save the tree as it is, and let another process open the file."""

@@ -35,6 +35,8 @@ class Mark(Step):
 
     def record(self, firm: Firm, edit: int) -> None:
         group = firm.groups.setdefault(self.group, Group(self.name, set(self.items)))
+        if group.is_drafted and not group.name:
+            group.items = set(self.items)
         group.is_drafted = False
         if self.apart is not None:
             group.apart = ((group.apart or set()) | set(self.apart)) - set(self.items)
@@ -62,22 +64,25 @@ class Make(Mark):
 
 @dataclasses.dataclass(frozen=True)
 class Put(Step):
-    """Move a unit, with its `items`. It thereby enters some groups and leaves others."""
+    """Move a unit, with its `items`. It is then `within` some groups, and has `left` others."""
 
     unit: Unit
     into: int
     items: list[str]
-    entered: list[int]
+    within: list[int]
     left: list[int]
 
     def record(self, firm: Firm, edit: int) -> None:
         moved: set[Unit] = {self.unit, *self.items}
         firm.filed |= set(self.items)
+        for unit, group in firm.groups.items():  # undoing an edit may have put it back in any
+            if unit not in self.within:
+                group.pinned.pop(self.unit, None)
         for group in (firm.groups[unit] for unit in self.left if unit in firm.groups):
             group.items -= set(self.items)
             group.pinned = {unit: by for unit, by in group.pinned.items() if unit not in moved}
             group.barred[self.unit] = edit
-        for group in (firm.groups[unit] for unit in self.entered if unit in firm.groups):
+        for group in (firm.groups[unit] for unit in self.within if unit in firm.groups):
             group.items |= set(self.items)
             group.barred = {unit: by for unit, by in group.barred.items() if unit not in moved}
             group.apart = group.apart and group.apart - set(self.items)
@@ -109,17 +114,14 @@ class Name(Step):
 
 @dataclasses.dataclass(frozen=True)
 class Dissolve(Step):
-    """`beside` are the other items of its parent, and `heir` the nearest group above with an id."""
+    """`beside` are the other items of its parent."""
 
     group: int
     items: list[str]
     beside: list[str]
-    heir: int
 
     def record(self, firm: Firm, edit: int) -> None:
-        group = firm.groups.pop(self.group, None)
-        if group and self.heir in firm.groups:
-            firm.groups[self.heir].pinned |= group.pinned
+        firm.groups.pop(self.group, None)
         if self.items and self.beside:
             firm.dissolved.append((set(self.items), set(self.beside)))
 
@@ -160,6 +162,10 @@ class Remove(Step):
 
     def record(self, firm: Firm, edit: int) -> None:
         firm.names.pop(self.item, None)
+        for items in (firm.drafted, firm.filed):  # if it is added again, it needs placing again
+            items.discard(self.item)
+        for group in firm.groups.values():
+            group.pinned.pop(self.item, None)
 
     def perform(self, outline: Outline) -> None:
         if self.item in outline.node:

@@ -1,11 +1,10 @@
 """The label learner when a draft gives most rows a class, and a person checks them."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import softmax
 
 from pc_gym.domains.interface import Settings
 from pc_gym.domains.labels import tuning
+from pc_gym.domains.labels.algebra import softmax
 from pc_gym.domains.labels.evidence import Evidence
 from pc_gym.protocol import UNSAID, Array
 
@@ -22,10 +21,12 @@ def opinions(drafted: Array, classes: int, points: Array, class_points: Array | 
     # A class without rows is one that holds only other classes.
     chances = np.where(members.any(axis=1, keepdims=True), 1.0, tuning.EMPTY_CLASS) + 0 * rows
     if points.size and has_class.any():
+        from scipy.optimize import minimize_scalar  # slow to import
+
         likeness = _likeness(members, points, class_points)
 
         def by_features(sharpness: float) -> Array:
-            sharp = softmax(sharpness * likeness + np.log(chances), axis=0)
+            sharp = softmax(sharpness * likeness + np.log(chances))
             even = chances / chances.sum(axis=0)
             return np.asarray(sharp + tuning.UNLIKE_ITS_CLASS * (even - sharp))
 

@@ -2,7 +2,7 @@
 
 TREE_INTRODUCTION = """\
 Items that branch off together belong together. Accept the tree if all of it is
-right. If not, correct one thing, or save questions by giving the whole grouping."""
+right. If not, correct one thing. Giving the whole grouping saves questions."""
 
 TREE_KEYS = """\
   a  all correct    1 2 3  1 and 2 belong together, apart from 3
