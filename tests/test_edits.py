@@ -266,6 +266,21 @@ def test_an_edited_hierarchy_is_applied_on_resuming(copy_of, keep_groups, tmp_pa
         assert paths(teaching)["butter"] == ["Chilled"]
 
 
+def test_an_edited_export_can_undo_what_was_done_to_items(tmp_path):
+    with Teaching(SHOP, tmp_path / "log", keep_groups=True) as teaching:
+        teaching.add("kiwi", "Fruit")
+        teaching.remove("leek")
+        teaching.rename("tea", "chai")
+        for item in ("juice", "milk", "butter"):
+            teaching.move(item, "Fruit")
+        text = teaching.tree.to_newick().replace("kiwi,", "").replace("kale", "kale,leek")
+    with Teaching(text, tmp_path / "log") as teaching:
+        assert teaching.tree.to_newick() == pc_gym.read_tree(text).to_newick()
+        teaching.rename("chai", "green tea")
+    with Teaching(text, tmp_path / "log") as teaching:
+        assert teaching.group_of("green tea") == "Drinks" and "chai" not in teaching.items
+
+
 def test_an_edited_hierarchy_says_which_replies_it_overrules(tmp_path):
     truth = pc_gym.read_tree(SHOP)
     with Teaching(SHOP, tmp_path / "log", seed=0) as teaching:

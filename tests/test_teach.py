@@ -123,6 +123,8 @@ def test_a_whole_session_in_a_terminal(tmp_path):
     ]:
         terminal.type(typo)
         assert explanation in terminal.text
+    terminal.type("d")
+    assert "No reply is doubtful" in terminal.text or "% doubtful" in terminal.text
     satisfied = shown.leaves[:3]
     terminal.correct(
         *next(mistakes(Tree.from_nested(((satisfied[0], satisfied[2]), satisfied[1])), shown))
@@ -381,7 +383,10 @@ def test_a_wrong_draft_is_mended_and_keeps_its_names():
         teaching = Teaching(ANIMALS.items, start=draft, seed=0, epsilon=0.05)
     finish(teaching, ANIMALS)
     assert error(teaching.tree, ANIMALS) <= 0.05
-    assert len(set(teaching.tree.labels.values())) >= len(ANIMALS.labels) - 3
+    assert (
+        len(set(teaching.tree.nodes(single=True)[1]) & set(ANIMALS.labels.values()))
+        >= len(ANIMALS.labels) - 3
+    )
 
 
 def test_names_follow_their_items(tmp_path):

@@ -30,15 +30,15 @@ def inspect(file: str, features: str | None, whole: bool, as_json: bool, **choic
     from pc_agents.reporting.terminal import table_text
     from pc_gym.files.choices import Choices
     from pc_gym.files.contents import read_contents
-    from pc_gym.files.features import Features
+    from pc_gym.files.features import read_features
     from pc_gym.trees.drawing import outline
     from pc_gym.trees.names import printable
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         form, items, tree, table = read_contents(file, Choices(**choices))
-        table = Features(features) if features else table
-        columns = table.columns(items) if table else []
+        source = read_features(features) if features else table
+        columns = source.columns(items) if source else []
     notes = list(dict.fromkeys(str(warning.message) for warning in caught))
     for note in notes:
         click.echo(f"Note: {printable(note)}", err=True)

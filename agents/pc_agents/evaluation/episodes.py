@@ -68,9 +68,12 @@ def rounds_of(agent: Any, game: Game, seeds: Sequence[int]) -> Iterator[Any]:
     game.reset(starts, None, columns)
     while True:
         observations = _as_agent_expects(agent, game.layout.split(columns))
-        actions, state = agent.predict(
-            observations, state=state, episode_start=starts, deterministic=True
-        )
+        if starts.any() or not getattr(agent, "skips_ended_episodes", False):
+            actions, state = agent.predict(
+                observations, state=state, episode_start=starts, deterministic=True
+            )
+        elif len(rows := game.referee.playing.nonzero()[0]):
+            actions[rows] = agent.predict({key: x[rows] for key, x in observations.items()})[0]
         yield state
         if not game.referee.playing.any():
             return

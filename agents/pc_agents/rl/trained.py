@@ -50,6 +50,7 @@ class TrainedAgent(Agent):
             self.network = self._build(description["algorithm"], stop == trained_stop == "declared")
         load_weights(self.network, policy.arrays)
         self.counters = 2 * MEMORY * (self.kind == "recurrent")
+        self.skips_ended_episodes = not self.counters  # most of a batch ends long before the last
         self.needs_rule = stop in ("certified", "declared") and stop != trained_stop
         self.switches = tuned_switches(self.settings)
 

@@ -44,7 +44,8 @@ class Differences(NamedTuple):
     renamed: list[Node]  # new groups
     gone: list[Node]  # old groups and items
 
-    def __len__(self) -> int:
+    @property
+    def size(self) -> int:
         return len(self.made) + len(self.moved) + len(self.renamed) + len(self.gone)
 
     def in_words(self, names: Mapping[str, str]) -> Iterator[str]:

@@ -143,6 +143,7 @@ def _read_reply(event: Event, shown: Tree, common: Event) -> Reply:
     are_shown = len(set(spoken_of) & set(shown.items)) == len(spoken_of)
     if kind not in KINDS or len(spoken_of) not in counts or not are_shown:
         raise ValueError(f"{kind!r} with {spoken_of!r} is no reply to that tree")
+    common |= {name: _typed(event.get(name), str | None) for name in ("reason", "agent")}
     again, blind = _typed(event.get("again"), int | None), bool(event["blind"])
     return Reply(**common, shown=shown, blind=blind, items=items, grouping=grouping, again=again)
 

@@ -23,14 +23,14 @@ def settle(
 ) -> Differences | None:
     """Record any new settings. Returns the changes in an edited hierarchy, still to be applied."""
     old = history.setting
-    sources.identify(history.firm.names, old.items)
+    sources.identify(history)
     items, hierarchy = tuple(sorted(sources.keys.values())), sources.keyed_hierarchy
     _check_items(history, items)
 
     changes, draft = None, old.draft
     is_edited = hierarchy and not same_trees(hierarchy, history.given)
     if hierarchy and is_edited:
-        changes = changes_made(history, hierarchy) if history.log.standing else None
+        changes = changes_made(history, hierarchy, set(items)) if history.log.standing else None
         draft = old.draft if changes is not None else hierarchy
     new = events.Setting(
         old.epsilon if epsilon is None else _share("epsilon", epsilon),

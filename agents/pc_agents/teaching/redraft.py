@@ -11,29 +11,38 @@ from pc_gym.files.text import note
 from pc_gym.trees.tree import Tree
 
 
-def changes_made(history: History, edited: Tree) -> Differences | None:
+def changes_made(history: History, edited: Tree, listed: set[str]) -> Differences | None:
     """From the file as it was last given or from the present tree, whichever it is a copy of.
 
-    None if so much differs that it is a copy of neither.
+    None if so much differs that it is a copy of neither. A `listed` item is not gone, even if the
+    hierarchy lacks it.
     """
     new = Outline.of(edited)
     bases = [Outline.of(history.given)] if history.given else []
-    nearest = min((differences(base, new) for base in [*bases, history.outline.copy()]), key=len)
+    nearest = min(
+        (differences(base, new) for base in [*bases, history.outline.copy()]),
+        key=lambda found: found.size,
+    )
     groups = sum(not node.is_item for node in nearest.old.root.walk())
     replaced = min(sum(not node.is_item for node in some) for some in (nearest.made, nearest.gone))
     is_copy = len(nearest.moved) <= max(3, len(edited) / 3) and replaced <= max(2, groups / 2)
-    return nearest if is_copy else None
+    gone = [node for node in nearest.gone if node.unit not in listed]
+    return nearest._replace(gone=gone) if is_copy else None
 
 
 def apply_changes(editor: Editor, changes: Differences) -> None:
     """Make the same changes to the present tree, which may have changed in other ways."""
     present = {old: now for now, old in match(changes.old, editor.outline).items()}
     here = {new: present[old] for new, old in changes.pairs.items() if old in present}
-    here |= {n: editor.outline.node[n.unit] for n in changes.made if n.unit in editor.outline.node}
+    for node in changes.made:
+        if isinstance(node.unit, str):
+            with _told_if_refused():
+                here[node] = editor.outline.node.get(node.unit) or editor.add(node.unit)
     made, moved = set(changes.made), set(changes.moved)
     for old in changes.gone:
-        if not old.is_item and old in present:
-            editor.dissolve(present[old])
+        if old in present:
+            with _told_if_refused():
+                (editor.remove if old.is_item else editor.dissolve)(present[old])
 
     def counterpart(group: Node) -> Node:
         """A group that the present tree lacks is made."""

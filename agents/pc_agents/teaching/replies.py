@@ -41,6 +41,8 @@ class Reply(Said):
     items: tuple[str, ...] = ()  # of a correction
     grouping: Tree | None = None  # of some or all of the items shown
     again: int | None = None  # the number of the doubtful reply that the question went back to
+    reason: str | None = None  # for the question, as in `Question`
+    agent: str | None = None
 
     @property
     def constrains(self) -> bool:

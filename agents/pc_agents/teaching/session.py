@@ -65,6 +65,11 @@ class Teaching(Edits):
         self.by = clean_name(_login_name() if by is None else by)
         self._question: Question | None = None
         self._asked_at = 0.0
+        self._agent_name = (
+            str(agent)
+            if isinstance(agent, str | Path)
+            else getattr(agent, "__name__", type(agent).__name__)
+        )
         with ExitStack() as stack:
             if session is not None:
                 if not Path(session).parent.is_dir() or Path(session).is_dir():
@@ -86,7 +91,7 @@ class Teaching(Edits):
 
     def _take_hierarchy(self, changes: Differences | None) -> None:
         history, hierarchy = self.history, self.sources.keyed_hierarchy
-        if changes:
+        if changes and changes.size:
             editor, words = Editor(history), list(changes.in_words(history.firm.names))
             apply_changes(editor, changes)
             text = "; ".join(words[:CHANGES_TOLD])
@@ -145,7 +150,7 @@ class Teaching(Edits):
             shown = history.keyed_tree.restrict(question.items).with_labels({}, {})
             keys = {history.firm.names[key]: key for key in question.items}
             said = Reply(**stamp, **statements.about_a_tree(reply, equal, shown, keys), shown=shown)
-            said = _with_reason(said, question)
+            said = _with_reason(said, question, self._agent_name)
             learner.save_tree(said.blind and said.kind == "accept")  # as a trial may begin
         else:
             fields = statements.about_a_screen(reply, self.screen(), Editor(history))
@@ -285,13 +290,17 @@ class Teaching(Edits):
         self.close()
 
 
-def _with_reason(reply: Reply, question: Question) -> Reply:
+def _with_reason(reply: Reply, question: Question, agent: str) -> Reply:
     """A reply that confirms only a part neither passes a random question nor fails it."""
     _, shown, revealed = reply.told()
     is_stated = revealed != UNSAID
     confirms_a_part = 0 < is_stated.sum() < len(shown) and (revealed == shown)[is_stated].all()
     return dataclasses.replace(
-        reply, blind=question.blind and not confirms_a_part, again=question.again
+        reply,
+        blind=question.blind and not confirms_a_part,
+        again=question.again,
+        reason=question.reason,
+        agent=agent,
     )
 
 

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from pc_agents.teaching.history import History
 from pc_agents.teaching.replies import rename_items
+from pc_agents.teaching.steps import Rename
 from pc_gym.domains.taxonomy.features.embedding import as_points
 from pc_gym.files import headers
 from pc_gym.files.choices import Choices
@@ -34,14 +36,16 @@ class Sources:
         # Reading a table takes time and may give notes, so it is done once.
         self._columns = self.features.columns(self.listed) if self.features else []
 
-    def identify(self, names: Mapping[str, str], earlier: Sequence[str]) -> None:
-        """An item that was renamed in the session may be listed under either of its names."""
-        if set(self.listed) != set(earlier):
-            by_name = {name: key for key, name in names.items()}
-            # If an item is listed under its old name, that and its new name are two items.
-            self.keys = {name: by_name.get(name, name) for name in self.listed}
-            if len(set(self.keys.values())) < len(self.keys):
-                self.keys = {name: name for name in self.listed}
+    def identify(self, history: History) -> None:
+        """An item that was renamed in the session may be listed under any name that it has had."""
+        if set(self.listed) == set(history.setting.items):
+            return
+        steps = [step for said in history.standing for step in said.steps]
+        by_name = {step.name: step.item for step in steps if isinstance(step, Rename)}
+        by_name |= {name: key for key, name in history.firm.names.items()}
+        keys = {name: by_name.get(name, name) for name in self.listed}
+        if len(set(keys.values())) == len(keys):  # else its old name now means another item
+            self.keys = keys
 
     @property
     def keyed_hierarchy(self) -> Tree | None:

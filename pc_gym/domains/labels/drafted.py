@@ -4,7 +4,6 @@ import numpy as np
 
 from pc_gym.domains.interface import Settings
 from pc_gym.domains.labels import tuning
-from pc_gym.domains.labels.algebra import softmax
 from pc_gym.domains.labels.evidence import Evidence
 from pc_gym.protocol import UNSAID, Array
 
@@ -21,12 +20,13 @@ def opinions(drafted: Array, classes: int, points: Array, class_points: Array | 
     # A class without rows is one that holds only other classes.
     chances = np.where(members.any(axis=1, keepdims=True), 1.0, tuning.EMPTY_CLASS) + 0 * rows
     if points.size and has_class.any():
-        from scipy.optimize import minimize_scalar  # slow to import
+        from scipy.optimize import minimize_scalar  # these are slow to import
+        from scipy.special import softmax
 
         likeness = _likeness(members, points, class_points)
 
         def by_features(sharpness: float) -> Array:
-            sharp = softmax(sharpness * likeness + np.log(chances))
+            sharp = softmax(sharpness * likeness + np.log(chances), axis=0)
             even = chances / chances.sum(axis=0)
             return np.asarray(sharp + tuning.UNLIKE_ITS_CLASS * (even - sharp))
 
