@@ -503,3 +503,30 @@ def test_a_tree_that_one_question_shows_whole_is_soon_certified():
     # A wrong tree survives the first showing with chance 0.1, and each later draw with 0.19.
     assert teaching.tree == truth and teaching.status.passed <= 3
     assert 0.1 * 0.19 ** (teaching.status.passed - 1) <= 0.05 / 2
+
+
+def test_a_hierarchy_does_not_replace_the_tree_of_a_format_1_session(tmp_path):
+    items = ["a", "b", "c", "d"]
+    lines = [
+        {"kind": "pc-gym teaching session", "format": 1, "seed": 0},
+        {"event": "settings", "epsilon": 0.1, "delta": 0.05, "items": items, "draft": None},
+        {
+            "event": "reply",
+            "number": 1,
+            "reply": "accept",
+            "shown": [items[:2], *items[2:]],
+            "blind": False,
+        },
+        {"event": "tree", "tree": {"parents": [-1, 0, 1, 1, 0, 0], "names": [None, None, *items]}},
+    ]
+    (tmp_path / "log").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    with pytest.warns(UserWarning, match="--start applies it"):
+        teaching = Teaching("((a,c),(b,d));", tmp_path / "log")
+    with teaching:
+        assert teaching.tree == Tree.from_nested([["a", "b"], "c", "d"])
+
+
+def test_an_unknown_agent_leaves_no_session(tmp_path):
+    with pytest.raises(ValueError, match="desiner"):
+        Teaching(small().items, tmp_path / "log", agent="desiner")
+    assert not (tmp_path / "log").exists()

@@ -1,5 +1,8 @@
 """Brings a session's file into line with what it is given this time."""
 
+from typing import Any
+
+from pc_agents.evaluation import roster
 from pc_agents.teaching import events
 from pc_agents.teaching.differences import Differences
 from pc_agents.teaching.editor import FEWEST_ITEMS
@@ -14,6 +17,12 @@ from pc_gym.trees.names import listed
 from pc_gym.trees.tree import Tree
 
 
+def check_agent(agent: Any, history: History, keep_groups: bool | None) -> None:
+    if history.setting.keep_groups if keep_groups is None else keep_groups:
+        raise ValueError("with the groups kept, doubt picks the items, and not an agent")
+    roster.entrant_for("agent", agent)
+
+
 def settle(
     history: History,
     sources: Sources,
@@ -24,6 +33,11 @@ def settle(
     """Record any new settings. Returns the changes in an edited hierarchy, still to be applied."""
     old = history.setting
     sources.identify(history)
+    first = next(iter(history.log.numbered.values()), None)
+    if first and not first.said.time and sources.hierarchy and not (old.draft or sources.has_start):
+        # Format 1 took only the items from such a file, and has its own tree by now.
+        note("this session has no draft, so the hierarchy gives only its items; --start applies it")
+        sources.hierarchy = None
     items, hierarchy = tuple(sorted(sources.keys.values())), sources.keyed_hierarchy
     _check_items(history, items)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pc_agents.teaching import doubts
 from pc_agents.teaching.asking import Asker
 from pc_agents.teaching.history import History, implied_by
 from pc_agents.teaching.keeping import keep_firm
@@ -22,8 +23,6 @@ from pc_gym.round.interactive import InteractiveLearner, Status
 from pc_gym.trees.tree import Tree
 
 ITEMS_A_SAVE = 50  # a tree is saved once in (items / this) replies, so the file grows evenly
-DOUBTFUL = 0.5  # the share of the committee against a reply, from which it is listed and re-asked
-SURELY_MISSED = 0.9  # an acceptance that more of them doubt is not worth a question
 ACCEPTED_RUN, ITEMS_A_FURTHER_ACCEPTANCE = 12, 8  # fewer starts a trial sooner, and fails more
 RECHECK_INTERVAL = 4  # questions; fewer mends a slip sooner, and asks more that was right
 
@@ -121,56 +120,20 @@ class TreeQuestions:
         return sum(is_accepted) == run and not self.status.certified
 
     def _recheck(self) -> Question | None:
-        """A small question on the most doubtful reply that has not yet had one."""
-        history = self.history
-        if history.questions - self.rechecked_at < RECHECK_INTERVAL:
+        """Now and then, a small question on a doubtful reply."""
+        if self.history.questions - self.rechecked_at < RECHECK_INTERVAL:
             return None
-        self.rechecked_at, believed = history.questions, history.believed
-        done = {said.again for said in history.standing if isinstance(said, Reply)}
-        # The committee needs a round or two to take in a true reply.
-        fresh = [r for r in believed[:-2] if r.number not in done and r.said.again is None]
-        for doubt, reply, triplet in self._doubts(fresh):
-            if reply.corrects or doubt < SURELY_MISSED:
-                return Question(triplet, "doubted", reply.number)
-        return None
-
-    def _doubts(self, replies: list[core.Reply]) -> list[tuple[float, core.Reply, tuple[str, ...]]]:
-        if replies:
-            self.belief.refresh_committee()
-        doubts = []
-        for reply in replies:
-            told = Told(reply.query, reply.shown, reply.revealed)
-            doubt, triplet = polls.doubt_of_reply(self.belief, told)
-            if doubt >= DOUBTFUL:
-                doubts.append((doubt, reply, triplet))
-        return sorted(doubts, key=lambda doubt: (-doubt[0], -doubt[1].number))
+        self.rechecked_at = self.history.questions
+        doubt = doubts.worth_asking_again(self.history, self.belief)
+        return Question(doubt.triplet, "doubted", doubt.reply.number) if doubt else None
 
     def doubtful_replies(self) -> list[tuple[float, Said]]:
-        return [(doubt, reply.said) for doubt, reply, _ in self._doubts(self.history.believed)]
+        found = doubts.doubts_among(self.history.believed, self.belief)
+        return [(doubt.chance, doubt.reply.said) for doubt in found]
 
     def edits_against(self, reply: Reply) -> list[Said]:
-        history, stated, unedited = self.history, reply.stated, self.unedited
-        if not (
-            stated
-            and unedited
-            and set(stated.items) <= set(unedited.items) & set(history.firm.names)
-        ):
-            return []
-        if (
-            not unedited.restrict(stated.items)
-            == stated
-            != history.keyed_tree.restrict(stated.items)
-        ):
-            return []
-        bound = {
-            edit
-            for group in history.firm.groups.values()
-            for unit, edit in (group.pinned | group.barred).items()
-            if unit in history.outline.node
-            and set(history.outline.node[unit].items()).intersection(stated.items)
-        }
-        flattening = [said for said in history.standing if said.kind in ("depth", "dissolve")]
-        return [said for said in history.standing if said.number in bound] or flattening
+        stated, unedited = reply.stated, self.unedited
+        return doubts.edits_against(stated, unedited, self.history) if stated and unedited else []
 
     def doubts_of_items(self) -> dict[str, float]:
         self.belief.refresh_committee()
@@ -236,7 +199,8 @@ class TreeQuestions:
             return
         if edit.overrules:
             self.belief.relearn(self.history.evidence(), touched)
-            self.belief.resampled_at -= len(edit.implies)
+            # The members have yet to be offered what the edit implies.
+            self.belief.resampled_at = max(self.belief.resampled_at - len(edit.implies), 0)
         else:
             for told in implied_by(edit):
                 self.belief.hear(told)

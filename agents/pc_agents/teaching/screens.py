@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from pc_agents.teaching.doubts import DOUBTFUL
 from pc_agents.teaching.history import History
 from pc_agents.teaching.outline import ROOT, Node
 from pc_agents.teaching.questions import Question
@@ -19,7 +20,6 @@ from pc_gym.round.options import make_settings
 
 ROWS = 15  # with the keys, that fills a terminal of 24 lines
 LOOKS = 2  # times that each item is confirmed before the check is complete
-DOUBTFUL = 0.5
 
 # From items' keys and groups' names, the points of each. Groups may have none.
 Points = Callable[[Sequence[str], Sequence[str]], tuple[Array, Array | None]]

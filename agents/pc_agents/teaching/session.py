@@ -77,15 +77,15 @@ class Teaching(Edits):
                 stack.enter_context(claim(Path(session)))
             seed = seed if seed is None else whole("seed", seed, 0, MAX_SEED)
             self.history = History(SessionFile(None if session is None else Path(session), seed))
+            if agent != "designer":  # it is refused before anything is written
+                opening.check_agent(agent, self.history, keep_groups)
             changes = opening.settle(self.history, sources, epsilon, delta, keep_groups)
             sources.names = self.history.firm.names
-            self._learner: TreeQuestions | screens.Screens
-            if not self.keeps_groups:
-                self._learner = TreeQuestions(self.history, sources.columns, agent)
-            elif agent == "designer":
-                self._learner = screens.Screens(self.history, sources.points)
-            else:
-                raise ValueError("with the groups kept, doubt picks the items, and not an agent")
+            self._learner = (
+                screens.Screens(self.history, sources.points)
+                if self.keeps_groups
+                else TreeQuestions(self.history, sources.columns, agent)
+            )
             self._take_hierarchy(changes)
             self._lock = stack.pop_all()
 

@@ -28,7 +28,7 @@ class Sources:
     def __init__(self, items: Any, start: Any, features: Any, choices: Choices) -> None:
         _, self.listed, self.hierarchy, table = read_contents(items, choices, ".csv")
         self.features = table if features is None else read_features(features)
-        self.given = items, features
+        self.given, self.has_start = (items, features), start is not None
         if start is not None:
             self.hierarchy = read_draft(start, self.listed)
         self.keys = {name: name for name in self.listed}
