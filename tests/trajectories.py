@@ -1,7 +1,7 @@
 """Seeded episodes in every domain, reduced to digests.
 
 A change that should not alter behaviour must leave them equal. After one that should, run
-`python tests/trajectories.py > tests/fixtures/trajectories.json`.
+`PYTHONPATH=scripts python tests/trajectories.py > tests/fixtures/trajectories.json`.
 """
 
 import hashlib
