@@ -64,7 +64,7 @@ class Page:
         self.errors, self.requests = [], []
         self.page.on("pageerror", self.errors.append)
         self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.set_default_timeout(20_000)
+        self.page.set_default_timeout(180_000)  # a reply may have to wait for compiling
         self.page.goto(address)
         self.page.get_by_role("heading", name="Question").wait_for()
 
