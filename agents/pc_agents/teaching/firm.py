@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable
 
-from pc_agents.teaching.outline import ROOT, Outline, Unit
+from pc_agents.teaching.outline import ROOT, Node, Outline, Unit
 
 
 @dataclasses.dataclass
@@ -33,6 +33,10 @@ class Firm:
         for key in before - set(self.listed):
             self.names.pop(key, None)
         self.names = {key: key for key in self.listed if key not in before} | self.names
+
+    def is_placed(self, item: Node) -> bool:
+        """False for a new item, which waits at the top level until somebody files it."""
+        return item.group_id() != ROOT or item.unit in self.drafted or item.unit in self.filed
 
     def take_draft(self, draft: Outline) -> None:
         self.groups = {unit: group for unit, group in self.groups.items() if not group.is_drafted}

@@ -35,6 +35,10 @@ class Node:
             yield node
             node = node.parent
 
+    def group_id(self) -> int:
+        """Of the nearest group above it that has an id."""
+        return next(above.unit for above in self.ancestors() if isinstance(above.unit, int))
+
     def is_within(self, other: "Node") -> bool:
         return self is other or other in self.ancestors()
 

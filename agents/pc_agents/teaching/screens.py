@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from pc_agents.teaching.doubts import DOUBTFUL
 from pc_agents.teaching.history import History
-from pc_agents.teaching.outline import ROOT, Node
 from pc_agents.teaching.questions import Question
 from pc_agents.teaching.replies import Edit, Said, ScreenReply
 from pc_agents.teaching.steps import Put
@@ -41,6 +39,7 @@ class Screens:
         self.row = {key: row for row, key in enumerate(self.keys)}
         self.label = {group: label for label, group in enumerate(self.groups)}
         self.replies = [said for said in history.standing if isinstance(said, ScreenReply)]
+        self._moved_by_hand = self._find_moved_by_hand()
         domain = Labels(len(self.keys), len(self.groups), ROWS, None, True, False)
         self.chances = drafted.weigh_replies(
             make_settings(domain, tolerant=True), self._prior(), list(map(self._rows, self.replies))
@@ -50,14 +49,10 @@ class Screens:
         self.doubt = 1 - self.chances[self.shown, np.arange(len(self.keys))]
         self.doubt[[self.row[key] for key in self._moved_by_hand]] = 0
 
-    def _group_of(self, node: Node) -> int:
-        return next(above.unit for above in node.ancestors() if isinstance(above.unit, int))
-
     def _prior(self) -> Array:
         """It is found anew only when the items, the groups or the edits have changed."""
         history, outline = self.history, self.history.outline
         edits = [said for said in history.standing if isinstance(said, Edit)]
-        vars(self).pop("_moved_by_hand", None)
         state = self.keys, self.groups, [edit.number for edit in edits]
         if self._prior_for != state:
             # The class that each row had when it was first shown, since replies count apart.
@@ -66,7 +61,7 @@ class Screens:
                 first |= dict(zip(reply.items, reply.shown, strict=True))
             labels = np.full(len(self.keys), drafted.NO_CLASS)
             for key in history.firm.drafted.union(self._moved_by_hand).intersection(self.keys):
-                now = self._group_of(outline.node[key])
+                now = outline.node[key].group_id()
                 was = now if key in self._moved_by_hand else first.get(key, now)
                 labels[self.row[key]] = self.label.get(was, self.label[now])
             names = [outline.node[group].name for group in self.groups]
@@ -75,8 +70,7 @@ class Screens:
             self._prior_for = state
         return self._opinions
 
-    @cached_property
-    def _moved_by_hand(self) -> set[str]:
+    def _find_moved_by_hand(self) -> set[str]:
         """The items that an edit, and no later reply, has put in their groups."""
         latest = {
             step.unit: isinstance(said, Edit)
@@ -103,9 +97,8 @@ class Screens:
         """An item is shown where it is. Only one that nobody has placed is shown by a guess."""
         firm, outline, labels = self.history.firm, self.history.outline, self.chances.argmax(axis=0)
         for key, row in self.row.items():
-            group = self._group_of(outline.node[key])
-            if group != ROOT or key in firm.drafted or key in firm.filed:
-                labels[row] = self.label[group]
+            if firm.is_placed(outline.node[key]):
+                labels[row] = self.label[outline.node[key].group_id()]
         return np.asarray(labels)
 
     def _count_looks(self) -> Array:

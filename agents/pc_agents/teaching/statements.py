@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pc_agents.teaching.editor import Editor
-from pc_agents.teaching.outline import ROOT
 from pc_agents.teaching.replies import rename_items
 from pc_gym.trees.tree import UNRESOLVED, Tree
 
@@ -60,10 +59,9 @@ def about_a_screen(reply: Any, shown: Mapping[str, int], editor: Editor) -> dict
         if group != shown[key]
     ]
     for key, group in stated.items():
-        now = next(n.unit for n in outline.node[key].ancestors() if n.unit is not None)
-        is_placed = now != ROOT or key in editor.firm.drafted | editor.firm.filed
-        if now != group or not is_placed:
-            editor.move(outline.node[key], outline.node[group])
+        item = outline.node[key]
+        if item.group_id() != group or not editor.firm.is_placed(item):
+            editor.move(item, outline.node[group])
     kind = "fix" if fixes else "accept" if stated else "skip"
     first = editor.names[next(iter(stated or shown))]
     summary = f"{'accepted' if stated else 'skipped'} {first} and {len(stated or shown) - 1} more"
