@@ -10,6 +10,9 @@ from test_teach import ANIMALS, error, finish, reply, small, start_trial
 import pc_gym
 from benchmarks.person import Person, misplace
 from pc_agents import Conflict, Teaching
+from pc_agents.teaching.firm import Firm, Group
+from pc_agents.teaching.keeping import keep_firm
+from pc_agents.teaching.outline import Outline
 from pc_gym import Tree
 
 pytestmark = pytest.mark.filterwarnings("ignore::pc_gym.files.text.InputNote")
@@ -392,3 +395,14 @@ def test_a_draft_is_mended_by_a_person_who_errs():
         person.reply(teaching)
         assert teaching.status.rounds < 400
     assert error(teaching.tree, ANIMALS) <= 0.1
+
+
+def test_an_example_stays_when_a_group_around_it_must_leave():
+    firm, tree = Firm(), Tree.from_nested([[["a", "b"], "c", "d"], "e", "f"])
+    firm.list_items(tree.items)
+    firm.groups[1] = Group("Inner", {"a", "b"}, pinned={"b": 1})
+    firm.groups[2] = Group(
+        "Outer", {"a", "c", "d"}, pinned=dict.fromkeys("acd", 2), barred={"b": 3}
+    )
+    kept = keep_firm(tree, Outline.of(tree), firm)
+    assert sorted(kept.node[2].items()) == ["a", "c", "d"] and kept.node[1].items() == ["b"]

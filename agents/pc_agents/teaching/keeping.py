@@ -95,10 +95,19 @@ class _Keeper:
         node = outline.label(node, unit, group.name)
         for member in pinned:
             if not member.is_within(node):
-                member.move_into(node)
+                self.move(member, node)
             assert member.unit is not None
             self.holder[member.unit] = unit
         self.move_out(unit, set(unsure).intersection(node.items()))
+
+    def move(self, member: Node, into: Node) -> None:
+        """Whatever in it is pinned to a group that it leaves stays behind."""
+        member.move_into(into)
+        for inner in list(member.walk())[1:]:
+            if inner.unit is not None and inner.unit in self.holder:
+                holder = self.outline.node[self.holder[inner.unit]]
+                if not inner.is_within(holder):
+                    inner.move_into(holder)
 
     def move_out(self, unit: int, others: Collection[Unit]) -> None:
         if not (node := self.outline.node.get(unit)) or not node.parent:
@@ -107,7 +116,7 @@ class _Keeper:
             member = self.movable(other, unit)
             is_pinned = member.unit is not None and self.holder.get(member.unit) == unit
             if member is not node and member.is_within(node) and not is_pinned:
-                member.move_into(node.parent)
+                self.move(member, node.parent)
 
     def dissolve(self, items: set[str], beside: set[str]) -> None:
         spans = self.spans
