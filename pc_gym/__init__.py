@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pc_gym.files.trees import read_tree
     from pc_gym.trees.tree import Tree
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 __all__ = [
     "BELIEFS",
     "DETAILS",

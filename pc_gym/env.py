@@ -9,7 +9,7 @@ import numpy as np
 from pc_gym.checks import one_of
 from pc_gym.domains.interface import Settings
 from pc_gym.experts.estimate import Rates
-from pc_gym.protocol import INFO, Array, Doubt, Round
+from pc_gym.protocol import Array, Doubt, Round
 from pc_gym.round import actions, doubts, rendering
 from pc_gym.round.game import Game
 from pc_gym.round.observation import Layout
@@ -77,13 +77,23 @@ class PartialCorrectionEnv(TaskDescription):
         return self._report(game.step(self._action, self._column))
 
     def _report(self, outcome: Outcome) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        terminated, truncated, values = outcome
+        terminated, truncated, (error, component, accepted, rounds, changes, certified, good) = (
+            outcome
+        )
         if terminated or truncated:
             self.game.referee.playing[0] = True  # a caller may play on past the end
         if self.render_mode == "human":
             self.render()
         column = self._column.flatten()
-        info = dict(zip(INFO, values))  # noqa: B905 (a keyword would slow every step)
+        info = {  # written out, since zipping with `INFO` would slow a threshold step
+            "error": error,
+            "component_error": component,
+            "accepted": accepted,
+            "rounds": rounds,
+            "hypothesis_changes": changes,
+            "certified": certified,
+            "is_success": good,
+        }
         reward = self.game.referee.reward.item() if self._declares else -1.0
         return (
             {name: column[rows] for name, rows in self._rows},

@@ -25,7 +25,7 @@ import pc_agents
 import pc_gym
 from pc_gym import Tree
 from pc_gym.domains.taxonomy.constraints.compaction import drop_implied
-from pc_gym.domains.taxonomy.constraints.repair import Repairer
+from pc_gym.domains.taxonomy.constraints.repair import Manner, Repairer
 from pc_gym.domains.taxonomy.constraints.triplets import Triplets
 from pc_gym.domains.taxonomy.features.linkage import average_linkage
 from pc_gym.domains.taxonomy.forest import Forest
@@ -71,7 +71,9 @@ def test_consistency_matches_brute_force(items):
             answer = int(truth[j] if rng.random() < 0.75 else rng.integers(4))
             feedback.add(*triplets[j], answer)
             alive &= table[:, j] == answer
-        possible = Repairer(feedback).repair(forest, 0, rng.integers(2**62, size=1), 0.5)
+        possible = Repairer(feedback).repair(
+            forest, 0, rng.integers(2**62, size=1), Manner(0.5, bool(rng.integers(2)))
+        )
         assert possible == alive.any()
         assert (
             not possible or (table[alive] == forest.tree(0, names).answers(names)).all(axis=1).any()

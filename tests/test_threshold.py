@@ -105,8 +105,18 @@ def test_designed_queries_learn_that_the_expert_is_subtle():
     env = make(proposals="designed", expert="subtle").unwrapped
     env.reset(seed=0, options={"target": 0.2})
     env.step(5)
-    assert env.last_round.query == pytest.approx([0.125, 0.25, 0.375, 0.5])
-    assert env.last_round.component == 1 and 0.125 < env.hypothesis < 0.25
-    assert env.game.learner.beliefs.version_space(0) == pytest.approx((0, 0.25))
+    below, corrected = env.last_round.query[:2]
+    assert env.last_round.component == 1 and below < env.hypothesis < corrected
+    assert env.game.learner.beliefs.version_space(0) == pytest.approx((0, corrected))
     results = pc_agents.compare("designer", expert="subtle", episodes=2000)
-    assert results.agents["designer"].mean_rounds < 3.7
+    assert results.agents["designer"].mean_rounds < 3.4
+
+
+@pytest.mark.parametrize(("stop", "moves"), [("oracle", True), ("never", False)])
+def test_an_accepted_design_tries_a_new_hypothesis_only_where_that_can_end_the_episode(stop, moves):
+    env = make(proposals="designed", stop=stop).unwrapped
+    env.reset(seed=0, options={"target": 0.85})
+    env.step(5)
+    before = env.hypothesis
+    assert env.step(5)[4]["accepted"]
+    assert abs(env.hypothesis - before) == pytest.approx(2 * 0.01 / 4 * moves, abs=1e-6)

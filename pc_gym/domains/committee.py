@@ -118,9 +118,6 @@ class Belief(Part, ABC):
     def read_queries(self, queries: Sequence[Any]) -> Any:
         """Users' queries in the domain's own form."""
 
-    def skip(self, query: Any) -> None:
-        """Take note that a person gave no reply to a query."""
-
     @fused
     def calibrate(self, query: Any, shown: Array, revealed: Array) -> None:
         """Learn from how a reply differed from the current committee's forecast."""

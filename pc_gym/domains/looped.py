@@ -70,10 +70,8 @@ class LoopedBeliefs:
                     self.each[e].make_room()
 
     def record(self, exchange: Exchange, playing: Array) -> None:
-        for e in places(exchange.skipped):
-            self.each[e].skip(self.loops.asked[e])
         given = exchange.handle if self.loops.is_compilable else exchange
-        self.threads.run(self.loops.record, playing & ~exchange.skipped, given)
+        self.threads.run(self.loops.record, playing, given)
 
     def repair(self, due: Array, changed: Array) -> None:
         self.threads.run(self.loops.repair, due, changed)

@@ -20,17 +20,15 @@ class Exchange(Part):
     shown: Array  # [component, episode] the hypothesis's answers
     revealed: Array  # [component, episode]
     accepted: Array
-    skipped: Array  # nothing was revealed; only a person does that
 
     def __init__(self, components: int, episodes: int) -> None:
         self.shown = aligned((components, episodes), np.int32)
         self.revealed = aligned((components, episodes), np.int32)
-        self.accepted, self.skipped = aligned((2, episodes), bool)
+        self.accepted = aligned((episodes,), bool)
 
     def set_reply(self, e: int, revealed: Array) -> None:
         self.revealed[:, e] = revealed
         self.accepted[e] = (revealed == self.shown[:, e]).all()
-        self.skipped[e] = (revealed == UNSAID).all()
 
 
 @kernel

@@ -5,7 +5,7 @@ Kernels check no index, so callers check users' input first.
 """
 
 from pc_gym.jit.approximate import quick_exp, quick_log, quick_log2
-from pc_gym.jit.arrays import aligned, f32, i64, index
+from pc_gym.jit.arrays import aligned, borrowed, f32, i64, index
 from pc_gym.jit.bits import count_bits
 from pc_gym.jit.branchless import larger, select, smaller
 from pc_gym.jit.kernels import inlined_kernel, kernel, long_kernel, loose_kernel
@@ -16,6 +16,7 @@ __all__ = [
     "Part",
     "PartList",
     "aligned",
+    "borrowed",
     "count_bits",
     "f32",
     "fused",

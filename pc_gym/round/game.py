@@ -11,7 +11,7 @@ from pc_gym.experts.errors import CloseCalls, Errors, NoErrors
 from pc_gym.experts.exchange import Exchange
 from pc_gym.experts.reply_model import ReplyModel
 from pc_gym.experts.simulated import SimulatedExpert, ThoroughExpert
-from pc_gym.jit import Part, fused
+from pc_gym.jit import Part, borrowed, fused
 from pc_gym.protocol import UNSAID, Array, Round
 from pc_gym.round.actions import action_space, check_choices, split_composed
 from pc_gym.round.hooks import UserRules
@@ -51,6 +51,7 @@ class Game(Part):
     def step(self, actions: Array, out: Array) -> Outcome:
         """Play a round if there are actions, begin the episodes that are due, and observe."""
         learner, targets, expert, referee = self.learner, self.targets, self.expert, self.referee
+        actions, out = borrowed(actions), borrowed(out)
         if len(actions):
             referee.take_declarations(actions)
             learner.ask(actions, referee.playing)

@@ -11,10 +11,18 @@ COMPONENT_BYTES = 28  # the exchange and the expert's reply model
 OBSERVATION_BYTES = 3 * 4 + 10
 
 
-def check_memory(settings: Settings, episodes: int) -> None:
+def _episode_bytes(settings: Settings) -> int:
     domain = settings.domain
     each = COUNTER_BYTES + COMPONENT_BYTES * domain.components + domain.episode_bytes(settings)
-    each += OBSERVATION_BYTES * Layout(settings).size
+    return each + OBSERVATION_BYTES * Layout(settings).size
+
+
+def batches_that_fit(settings: Settings, episodes: int) -> int:
+    return MAX_BATCH_BYTES // (_episode_bytes(settings) * episodes)
+
+
+def check_memory(settings: Settings, episodes: int) -> None:
+    each = _episode_bytes(settings)
     if each * episodes > MAX_BATCH_BYTES:
         raise ValueError(
             f"{episodes:,} environments would hold {each * episodes / 2**30:,.1f} GB, which is"

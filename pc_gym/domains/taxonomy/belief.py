@@ -12,6 +12,8 @@ from pc_gym.domains.interface import Settings
 from pc_gym.domains.taxonomy import tuning
 from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.constraints.consistent import Constraints
+from pc_gym.domains.taxonomy.constraints.repair import PLAINLY
+from pc_gym.domains.taxonomy.constraints.triplets import Triplets
 from pc_gym.domains.taxonomy.features.costs import FeatureCosts, NoFeatures
 from pc_gym.domains.taxonomy.features.embedding import Embedding
 from pc_gym.domains.taxonomy.features.linkage import average_linkage
@@ -20,6 +22,7 @@ from pc_gym.domains.taxonomy.posterior.committee import Committee
 from pc_gym.domains.taxonomy.posterior.hindsight import Hindsight, NoHindsight
 from pc_gym.domains.taxonomy.posterior.likelihood import ChoiceLikelihood
 from pc_gym.domains.taxonomy.posterior.prior import Prior
+from pc_gym.domains.taxonomy.posterior.regrafting import NoRegrafting, Regrafting
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.domains.taxonomy.posterior.working_set import WorkingSet
 from pc_gym.domains.taxonomy.view import ConsistentTrees
@@ -45,6 +48,7 @@ class TreeBelief(Belief):
     constraints: Constraints
     committee: Committee
     feature_fitter: Sampler  # moves subtrees to where the features fit best
+    regrafting: Regrafting | NoRegrafting
     has_features: bool
     by_query: bool
     most_queries: int  # on which the error is estimated
@@ -81,9 +85,6 @@ class TreeBelief(Belief):
         self.fingerprint = np.array([self.tree.fingerprint(0)])
 
         features = FeatureCosts(pool.embedding) if points.size else NoFeatures()
-        greedy = Prior(items, features, tuning.REFIT_WEIGHTS)
-        self.feature_fitter = self.obeying_sampler(greedy, self.stream, False)
-
         is_given = bool(start or self.has_features)
         first = (
             Forest.of(*self.tree.flat(0), self.query_size)
@@ -97,6 +98,18 @@ class TreeBelief(Belief):
         self.committee = Committee(
             settings, self.tree, first, self.votes, *self.posterior_parts(prior, stream)
         )
+        self.feature_fitter = self.committee.sampler  # a stand-in, which is quicker than a new one
+        if points.size:
+            greedy = Prior(items, features, tuning.REFIT_WEIGHTS)
+            self.feature_fitter = self.obeying_sampler(greedy, self.stream, False)
+        # This goes by the domain and not by the episode, since a batch's beliefs are of one type.
+        self.regrafting = NoRegrafting()
+        if start or points.size or settings.domain.facts()["items"] > tuning.LARGE_TREE:
+            self.regrafting = Regrafting(self.committee.sampler, self.all_triplets)
+
+    @property
+    def all_triplets(self) -> Triplets:
+        return self.constraints.triplets
 
     def obeying_sampler(self, prior: Prior, stream: Array, weighs_choices: bool) -> Sampler:
         allowed, corrections = (
@@ -159,6 +172,7 @@ class TreeBelief(Belief):
 
     def make_room(self) -> None:
         self.constraints.make_room(None if self.contradicted[0] else self.tree)
+        self.regrafting.make_room()
 
     @fused
     def record(self, query: Array, shown: Array, revealed: Array) -> None:
@@ -179,20 +193,24 @@ class TreeBelief(Belief):
 
     @fused
     def repair(self) -> bool:
-        self.constraints.repair(self.tree, self.stream, 0.0)
+        self.constraints.repair(self.tree, self.stream, PLAINLY)
         if self.has_features:
             self.feature_fitter.gibbs_sweep(self.tree, self.focus(), tuning.REFIT_MOVES)
         return self.has_changed()
 
     @fused
     def central(self) -> bool:
-        self.constraints.repair(self.tree, self.committee.stream, self.committee.flatness())
+        self.repair_by_prior(self.tree)
         return self.follow_consensus()
 
     @fused
+    def repair_by_prior(self, trees: Forest) -> None:
+        self.regrafting.repair_all(trees, self.constraints.satisfied_rows(trees))
+        self.constraints.repair(trees, self.committee.stream, self.committee.manner())
+
+    @fused
     def follow_consensus(self) -> bool:
-        for focus in (self.focus(), self.latest_query[:0]):
-            self.committee.consensus.improve(self.tree, focus, tuning.CONSENSUS_MOVES)
+        self.committee.centre(self.tree, self.focus())
         return self.has_changed()
 
     @fused
@@ -206,7 +224,7 @@ class TreeBelief(Belief):
         """Repair the members, and then move them."""
         committee = self.committee
         committee.begin_if_new()
-        self.constraints.repair(committee.trees, committee.stream, committee.flatness())
+        self.repair_by_prior(committee.trees)
         committee.sweep(self.focus(), self.new_replies[0])
         self.new_replies[0] = 0
 

@@ -93,7 +93,7 @@ class Taxonomies(BaseDomain):
         tree = 2 * items * (2 + items.bit_length()) + 8 * pairs
         error_sample = 2 * sample_size(settings) * (self.query_size + pairs + self.components + 2)
         feedback = 2 * items * items.bit_length() * (200 + 6 * self.query_size)
-        samplers = 130_000 + 400 * self.components + 1_800 * items
+        samplers = 130_000 + 400 * self.components + 2_000 * items
         if self.has_features:  # sums and means of them at every node
             samplers += 56 * items * DIMENSIONS
         if settings.tolerant:  # it keeps whole replies too, and remembers their likelihoods

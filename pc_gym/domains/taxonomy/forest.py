@@ -66,12 +66,12 @@ class Forest(Part):
         self.finish(t)
 
     @kernel
-    def copy_tree(self, t: int, source: "Forest") -> None:
-        """From the first tree of another forest."""
+    def copy_tree(self, t: int, source: "Forest", its: int) -> None:
+        """From a tree of another forest."""
         for leaf in range(self.order.shape[1]):
             self.order[t, leaf], self.maxima[t, 0, leaf] = (
-                source.order[0, leaf],
-                source.maxima[0, 0, leaf],
+                source.order[its, leaf],
+                source.maxima[its, 0, leaf],
             )
         self.reindex(t)
 

@@ -10,11 +10,13 @@ import numpy as np
 
 from pc_gym import streams
 from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.query_shape import triplet_answer
 from pc_gym.domains.taxonomy.tuning import CLIMBING_SHARE, SHALLOW_ITEMS, STEPS_A_DOUBLING
 from pc_gym.jit import Part, i64, index, kernel, quick_exp
 from pc_gym.protocol import Array
 
 NO_NODE = -1
+WORD_BITS = 64
 
 Spot = tuple[int, bool]
 BESIDE, JOINING = 0, 1  # the columns of a table of the spots at each node
@@ -29,6 +31,7 @@ class LinkedTree(Part):
     sibling: Array  # the next
     degree: Array
     size: Array  # leaves below; 0 for a node that is not in use
+    bits: Array  # the leaves below as a word, if they all fit in one, and otherwise 0
     unused: Array  # the first such node; the others are linked through `sibling`
     postorder: Array  # after `load`: every node, children before parents
 
@@ -41,6 +44,9 @@ class LinkedTree(Part):
         self.log_most_steps = 0.0
         self.parent, self.size = np.zeros((2, 2 * items), index)
         self.child, self.sibling, self.degree, self.postorder = np.zeros((4, 2 * items), np.int32)
+        self.bits = np.zeros(2 * items, np.int64)
+        if items <= WORD_BITS:
+            self.bits[:items] = 1 << np.arange(items)
         self.unused, self.moves = np.zeros((2, 1), np.int64)
         self.marked, self.marked_in = np.zeros(items, np.int32), np.zeros(items, np.int64)
 
@@ -77,6 +83,7 @@ class LinkedTree(Part):
         node: int = self.unused[0]
         self.unused[0] = self.sibling[node]
         self.size[node], self.child[node], self.degree[node] = size, NO_NODE, 0
+        self.bits[node] = 0
         return node
 
     @kernel
@@ -98,6 +105,7 @@ class LinkedTree(Part):
                     above, unfinished = unfinished, self.new_node(height)
                     self.parent[unfinished] = above
                 self.attach(node, unfinished)
+                self.bits[unfinished] |= self.bits[node]
                 self.postorder[nodes] = node
                 nodes += 1
                 if self.size[unfinished] == height:
@@ -149,10 +157,12 @@ class LinkedTree(Part):
         return node
 
     @kernel
-    def resize(self, node: int, change: int) -> None:
-        """Change the size of a node and of all above it."""
+    def resize(self, node: int, subtree: int, sign: int) -> None:
+        """Add a subtree's leaves to a node and all above it, or take them away."""
+        change, bits = sign * i64(self.size[subtree]), self.bits[subtree]
         while node != self.above_root:
             self.size[node] += change
+            self.bits[node] ^= bits
             node = i64(self.parent[node])
 
     @kernel
@@ -161,7 +171,7 @@ class LinkedTree(Part):
         self.mark_leaves(subtree)
         parent = i64(self.parent[subtree])
         self.detach(subtree)
-        self.resize(parent, -i64(self.size[subtree]))
+        self.resize(parent, subtree, -1)
         if self.degree[parent] > 1:
             return parent, True
         only = i64(self.child[parent])
@@ -192,11 +202,12 @@ class LinkedTree(Part):
     def graft(self, subtree: int, node: int, joins: bool) -> None:
         if not joins:
             below, node = node, self.new_node(i64(self.size[node]))
+            self.bits[node] = self.bits[below]
             self.detach(below)
             self.attach(node, i64(self.parent[below]))
             self.attach(below, node)
         self.attach(subtree, node)
-        self.resize(node, i64(self.size[subtree]))
+        self.resize(node, subtree, 1)
 
     @kernel
     def ancestor(self, a: int, b: int) -> int:
@@ -207,6 +218,11 @@ class LinkedTree(Part):
             lower = self.size[x] < self.size[y]
             x, y = (self.parent[x] if lower else x), (y if lower else self.parent[y])
         return x
+
+    @kernel
+    def triplet(self, a: int, b: int, c: int) -> int:
+        ab, ac, bc = self.ancestor(a, b), self.ancestor(a, c), self.ancestor(b, c)
+        return triplet_answer(self.size[ab], self.size[ac], self.size[bc])
 
     @kernel
     def is_under(self, node: int, other: int) -> bool:

@@ -11,6 +11,7 @@ from pc_gym.domains.interface import Settings, Told
 from pc_gym.domains.looped import LoopedBeliefs
 from pc_gym.domains.taxonomy import tuning
 from pc_gym.domains.taxonomy.belief import Items
+from pc_gym.domains.taxonomy.constraints.repair import PLAINLY
 from pc_gym.domains.taxonomy.domain import DEFAULT_QUERY_SIZE, Taxonomies
 from pc_gym.domains.taxonomy.errors.sample import ErrorSample
 from pc_gym.domains.taxonomy.features.embedding import as_points, embed
@@ -198,7 +199,7 @@ class TaughtBelief(TolerantTrees):
         starts = [(self.draft.order, self.draft.height), self.tree.flat(0)]
         tries = [Forest.of(*starts[i % 2], self.query_size) for i in range(tuning.DRAFT_REPAIRS)]
         for tree in tries:
-            self.constraints.repair(tree, self.stream, 0.0)
+            self.constraints.repair(tree, self.stream, PLAINLY)
         best = min(tries, key=lambda tree: self._against_draft.errors(tree)[1])
         self.tree.set_tree(0, *best.flat(0))
         return self.has_changed()

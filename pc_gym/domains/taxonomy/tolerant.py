@@ -2,16 +2,20 @@
 
 import numpy as np
 
+from pc_gym import streams
 from pc_gym.domains.interface import Settings
 from pc_gym.domains.taxonomy import tuning
 from pc_gym.domains.taxonomy.belief import Items, TreeBelief
 from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
 from pc_gym.domains.taxonomy.constraints.disputed import DisputedTriplets
 from pc_gym.domains.taxonomy.constraints.rows import ItemRows
+from pc_gym.domains.taxonomy.constraints.triplets import Triplets
 from pc_gym.domains.taxonomy.forest import Forest
+from pc_gym.domains.taxonomy.posterior.committee import Committee
 from pc_gym.domains.taxonomy.posterior.hindsight import NoHindsight
 from pc_gym.domains.taxonomy.posterior.likelihood import FlatLikelihood
 from pc_gym.domains.taxonomy.posterior.prior import Prior
+from pc_gym.domains.taxonomy.posterior.regrafting import NoRegrafting, Regrafting
 from pc_gym.domains.taxonomy.posterior.reply_costs import ReplyCosts
 from pc_gym.domains.taxonomy.posterior.sampler import Sampler
 from pc_gym.domains.taxonomy.query_words import add_reply, reply_rows
@@ -59,6 +63,10 @@ class TolerantTrees(TolerantBelief, TreeBelief):
         sampler = Sampler(prior, self.costs, FlatLikelihood(), self.disputed.triplets.rows, stream)
         return sampler, NoHindsight(), AllowedSpots(ItemRows(len(self.names), 3, 1))
 
+    @property
+    def all_triplets(self) -> Triplets:
+        return self.disputed.triplets
+
     def is_full(self) -> bool:
         return False
 
@@ -67,6 +75,7 @@ class TolerantTrees(TolerantBelief, TreeBelief):
         self.rows.reserve(1)
         add_reply(self.rows.handle, query, shown, revealed)
         self.disputed.record(query, shown, revealed)
+        self.regrafting.make_room()
         self.focus_on(query)
         self.new_replies[0] += 1
 
@@ -117,9 +126,7 @@ class TolerantTrees(TolerantBelief, TreeBelief):
         committee.begin_if_new()
         for reply in range(self.resampled_at, len(self.replies)):
             chance = self.chance_it_is_true(self.replies[reply])
-            self.disputed.offer(
-                committee.trees.handle, reply, chance, committee.stream, committee.flatness()
-            )
+            _offer(committee.handle, self.disputed.handle, self.regrafting.handle, reply, chance)
         self.costs.prepare(self.rates)
         committee.sweep(self.focus(), self.new_replies[0])
         self.new_replies[0], self.resampled_at = 0, len(self.replies)
@@ -166,6 +173,22 @@ def _mean_causes(
         if_true += likelihood * (fit.disagreements == 0)
         if_mistaken += likelihood * (fit.disagreements > 0)
     return if_true, if_mistaken
+
+
+@long_kernel
+def _offer(
+    committee: Committee,
+    disputed: DisputedTriplets,
+    regrafting: Regrafting | NoRegrafting,
+    reply: int,
+    chance: float,
+) -> None:
+    """With that chance, make each member agree with a reply, if it can and lose no triplet."""
+    trees, stream = committee.trees, committee.stream
+    for t in range(len(trees.order)):
+        if not disputed.agrees(trees, t, reply) and streams.uniform(stream) < chance:
+            regrafting.repair(trees, t, disputed.starts[reply], disputed.starts[reply + 1])
+            disputed.add_if_possible(trees, t, reply, stream, committee.manner())
 
 
 @long_kernel

@@ -1,5 +1,7 @@
 """The taxonomy learner's tuned constants, each with what it trades."""
 
+LARGE_TREE = 100  # items, beyond which members no longer undo a rough repair or a scattered query
+
 # The committee. A member is a tree, and a move regrafts one of its subtrees.
 QUICK_COMMITTEE = 32  # up to this size, members make few moves: fast steps and rougher scores
 QUICK_MOVES = 14  # for each member and reply in such a committee; more saves rounds and costs time
@@ -22,6 +24,8 @@ CORRECTIONS_JUDGED = 48  # the latest; fewer follows a changing expert sooner, a
 JUDGING_STRAY = 0.1  # the share of them allowed to ignore a habit; more is slower to decide
 JUDGING_INTERVAL = 3  # rounds; fewer knows the habit sooner, and is slower
 QUICK_JUDGING_INTERVAL = 8  # the same in a quick committee
+LEVELS_TRIED = 24  # above an item, each of which a repair tries to regraft; beyond those it tries
+GROWTH_BETWEEN_TRIES = 1.25  # only subtrees this many times larger; less is slower on deep trees
 BURN_IN_MOVES = 8  # for each item, when members start as copies; fewer leaves them overconfident
 
 # The prior's weights, which prior.py explains. Each has a start, a spread, and the least and most
@@ -54,8 +58,9 @@ CLOCK_A_NEIGHBOURHOOD = 5.0  # this many times; more suits maps, and risks freez
 MOST_BOOST = 8.0  # with more, the members freeze into one tree
 REPLIES_TO_FIT = 30  # before this many the fit may still be too high, so the boost may be below 1
 MOST_FORESIGHT = 2.5  # that one reply counts for; more follows luck
-START_HAZARD = 1.2  # more is honest of poor features sooner, and of good ones later
+START_HAZARD = 1.7  # more is honest of poor features sooner, and of good ones later
 HAZARD_GAIN = 0.5  # more follows the replies sooner, and wavers
+HAZARD_KEPT = 0.93  # of its logarithm at each reply; more remembers early mistakes for too long
 HAZARD_RANGE = (0.3, 4.0)  # wider follows a badly calibrated committee further
 QUICK_TO_BURN_IN = 128  # items; beyond that the members begin too alike, and the doubt higher
 START_DOUBT = 0.5  # more is honest of useless features sooner, and of good ones later
@@ -76,6 +81,11 @@ NEAREST = 0.01  # added to each distance, whose mean is 1, so that twins are not
 
 # The hypothesis.
 CONSENSUS_MOVES = 24  # near the latest query, and again anywhere; more follows the votes sooner
+FEWEST_TO_GO_ASTRAY = 64  # items, up to which those moves keep up with the members
+ASTRAY = 1.15  # times a member's distance from the others; less starts again by chance more often
+MISTAKES_TO_COMPARE = 100  # the two distances are sampled until this many queries differ,
+MOST_QUERIES_TO_COMPARE = 2000  # or this many are drawn; more is steadier and slower
+MOVES_AFTER_A_RESTART = 0.3  # for each item; more is nearer the consensus, and may stray again
 MEMBERS_A_SAMPLE = 4  # members that vote on the same random leaves; more is faster and noisier
 REFIT_MOVES = 48  # towards the features after a repair; more follows them further, more slowly
 REFIT_WEIGHTS = (0.8, 14.0, -1.0, 0.0, 0.0, 0.0, 30.0, 60.0, 30.0)  # make them all but greedy
@@ -87,7 +97,6 @@ MISTAKES_AT_EPSILON = 25  # or until an error of ε would have shown this many; 
 SWAPS_A_MEMBER = 25  # tried in each search, times the committee's size; more is slower and better
 NEARBY_SHARE = 0.5  # of swaps that bring in a neighbour; more finds fine mistakes, less coarse ones
 GRAIN = 0.15  # clades under GRAIN·n·√ε items hardly count; more heeds the error, less information
-FEWEST_FOR_A_WORKING_SET = 100  # items, up to which the members keep up with queries on them all
 FIRST_WORKING_SET = 32  # more shows the top of the tree sooner, and takes longer to settle
 WORKING_ERROR = 0.65  # it grows while its error is below this; more settles each item less finely
 WORKING_GROWTH = 0.3  # its share in a round, for each unit of error below that; more overshoots
@@ -98,9 +107,7 @@ DRAFT_GROUPS = 1000  # the largest ones, which act as features; more is slower t
 TRUST_IN_A_DRAFT = (1.0, 2.5, 0.0)  # as features; less questions more of it
 DOUBT_OF_A_DRAFT = 0.9  # less shows a good draft as settled sooner, and a bad one too
 DRAFT_REPAIRS = 8  # to choose among; more stays nearer the draft, and is slower
-FEATURES_BESIDE_A_DRAFT = (
-    0.7  # their scale; more places new items sooner, and doubts the draft more
-)
+FEATURES_BESIDE_A_DRAFT = 0.7  # their scale; more places new items sooner, and doubts the draft
 WORK_A_QUESTION = 40_000  # a member's moves times (items + replies); more delays each question
 MOST_EFFORT = 3  # times the usual moves; more saves a few questions, and delays each
 REPLIES_IN_A_WHOLE = 1  # a whole grouping earns the moves of this many further replies

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pc_gym.domains.taxonomy.constraints.consistent import Constraints
+from pc_gym.domains.taxonomy.constraints.repair import PLAINLY
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.files.trees import as_tree
 from pc_gym.trees.tree import Tree
@@ -46,7 +47,7 @@ class ConsistentTrees:
     def repair(self, tree: Any, rng: np.random.Generator) -> Tree:
         """A consistent tree near the one given."""
         forest = self._forest(tree)
-        self._constraints.repair(forest, rng.integers(2**62, size=1), 0.0)
+        self._constraints.repair(forest, rng.integers(2**62, size=1), PLAINLY)
         return forest.tree(0, self._names)
 
     def sample(self, rng: np.random.Generator) -> Tree:

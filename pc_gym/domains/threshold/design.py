@@ -9,6 +9,7 @@ from pc_gym.jit import kernel
 
 NEAR = 0.001  # how close beside v a point is put, as a share of the room on that side
 NO_ROOM = 0.0  # in place of the right-hand point, when v is at the top of the interval
+RANDOM_AS_SUBTLE = 0.3  # the outer points tell this share as much from a random expert
 
 
 @kernel
@@ -36,3 +37,16 @@ def position(j: int, components: int, left: float, right: float, evenness: float
         share_to_go = (components - j) / (components - on_the_left)
         around_v = 1 - (1 - right) * share_to_go
     return (1 - evenness) * around_v + evenness * (j + 1) / (components + 1)
+
+
+@kernel
+def off_centre(share: float, left: float, right: float, v: float, tried: float) -> float:
+    """Move a point so that an acceptance, which keeps the piece around v, gives a new centre.
+
+    v already suits the targets in a share `tried` around it, so the same centre would end no
+    episode. `left` and `right` are the points beside v, and the others move less.
+    """
+    if not (0 < left < v < right < 1 and tried < right - left):
+        return share
+    shift = min(tried, (v - left) * (1 - NEAR), (1 - right) / 2)
+    return share + shift * min(share / left, (1 - share) / (1 - right), 1.0)

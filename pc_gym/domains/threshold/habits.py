@@ -19,7 +19,7 @@ from pc_gym.protocol import Array
 
 SUBTLE, RANDOM, GLARING = range(3)
 # An episode is a few rounds long. More on one habit saves rounds with it and costs the others some.
-PRIOR = (0.3, 0.08, 0.62)
+PRIOR = (0.45, 0.08, 0.47)
 
 
 @kernel
@@ -139,10 +139,10 @@ class HabitLearner(SegmentScored):
 
     @kernel
     def score(self, query: Array, answers: Array, scores: Array) -> None:
-        """In closed form while the expert may be the glaring one."""
+        """In closed form while the glaring expert is the likeliest."""
         score_all(query, self.rounded_low, self.density, self.rounded_v, answers, scores)
         for e in range(len(self.v)):
-            if self.chances[e, GLARING] < 0.5:
+            if self.chances[e, GLARING] < max(self.chances[e, SUBTLE], self.chances[e, RANDOM]):
                 self.segments.votes.expect(self.expert_rates(e))
                 self.vote(query, e)
                 self.segments.score(query, e, self.rounded_v[e], answers, scores)

@@ -41,6 +41,7 @@ class Intervals(Part):
     is_designed: bool
     is_random: bool  # if neither, a user's function proposes the candidates
     by_query: bool
+    reach: float  # a hypothesis about this near the target ends the episode
     members: int  # how many committee members the observation shows
 
     low: Array
@@ -63,6 +64,8 @@ class Intervals(Part):
     def __init__(self, settings: Settings, mu: Uniform | Listed, episodes: int) -> None:
         components, self.candidates = settings.domain.components, settings.candidates
         self.mu, self.by_query = mu, settings.error == "query"
+        reach = settings.epsilon / components if self.by_query else settings.epsilon
+        self.reach = float(reach if settings.stop == "oracle" else 0)
         self.is_designed = settings.proposals == "designed"
         self.is_random = settings.proposals == "random"
         self.members = settings.committee_size if settings.observe_committee else 0
@@ -176,16 +179,23 @@ class Intervals(Part):
 
     @kernel
     def design(self) -> None:
-        """The first candidate suits the glaring expert, and later ones are ever more even."""
-        count, components = self.candidates, len(self.points)
+        """The first candidate suits the expert's likely habit, and later ones are more even."""
+        count, components, middle = self.candidates, len(self.points), len(self.points) // 2
         for e in range(len(self.v)):
-            left, right = design.points_around(self.chance_below(e, self.v[e]))
+            v, rates = self.chance_below(e, self.v[e]), self.expert_rates(e)
+            left, right = design.points_around(v)
             if self.quantile(e, right) <= self.v[e]:
                 right = design.NO_ROOM
+            tried = self.chance_below(e, self.v[e] + self.reach)
+            tried -= self.chance_below(e, self.v[e] - self.reach)
+            least = rates.subtle + design.RANDOM_AS_SUBTLE * rates.random if components > 1 else 1.0
             for k in range(count):
-                evenness = k / max(count - 1, 1) if components > 1 else 1.0
+                evenness = least + (1 - least) * k / max(count - 1, 1)
+                before = design.position(max(middle - 1, 0), components, left, right, evenness)
+                after = design.position(middle, components, left, right, evenness)
                 for j in range(components):
                     share = design.position(j, components, left, right, evenness)
+                    share = design.off_centre(share, before, after, v, tried)
                     self.offered[k, j, e] = min(self.quantile(e, share), 1.0)
 
     @kernel

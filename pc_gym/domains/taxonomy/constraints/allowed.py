@@ -23,8 +23,8 @@ class AllowedSpots(Part):
     barred_in: Array  # [node] likewise, neither into it nor beside it
     pending: Array  # working space: rows of p, q and where x goes
 
-    def __init__(self, triplets: ItemRows) -> None:
-        self.tree, self.triplets = LinkedTree(len(triplets.latest)), triplets
+    def __init__(self, triplets: ItemRows, tree: LinkedTree | None = None) -> None:
+        self.tree, self.triplets = tree or LinkedTree(len(triplets.latest)), triplets
         self.closed_in, self.barred_in = np.zeros((2, 2 * self.tree.items), np.int64)
         self.pending = np.zeros((PENDING, 3), index)
 
@@ -46,31 +46,47 @@ class AllowedSpots(Part):
                 is_unresolved = triplets.answers[index(row), 0] == UNRESOLVED
                 pending[count, 0], pending[count, 1] = p, q
                 pending[count, 2] = APART if is_unresolved else OUTSIDE if c == x else WITH_FIRST
-                count += not (tree.is_marked(p) | tree.is_marked(q))
+                count += self.binds(row) & (not (tree.is_marked(p) | tree.is_marked(q)))
                 row = triplets.previous[index(row), index((b == x) + 2 * (c == x))]
                 if count == len(pending):
                     (top, beside_top), count = self.apply(count, top, beside_top), 0
         return self.apply(count, top, beside_top)
 
     @kernel
+    def binds(self, row: int) -> bool:
+        return True
+
+    @kernel
     def apply(self, count: int, top: int, beside_top: bool) -> tuple[int, bool]:
         """Narrow the spots by the pending triplets."""
         tree, move = self.tree, self.tree.moves[0]
-        for p, q, place in self.pending[:count]:
+        while count and top >= tree.items:
+            count -= 1
+            p, q, place = self.pending[index(count)]
             largest = tree.size[index(top)]
             p_side, q_side = tree.fork(p, q, largest)
             meeting = tree.parent[p_side]
             if (meeting == tree.parent[q_side]) & (tree.size[meeting] <= largest):
+                if place == OUTSIDE:
+                    self.closed_in[meeting] = move
+                    continue
                 if place == APART:
                     self.barred_in[p_side] = self.barred_in[q_side] = move
-                    top, beside_top = i64(meeting), False
-                elif place == OUTSIDE:
-                    self.closed_in[meeting] = move
-                else:
-                    top, beside_top = i64(p_side), True
-                    if top < tree.items:
-                        break
+                top, beside_top = i64(meeting if place == APART else p_side), place != APART
+                count = self.keep_under(top, count)
         return top, beside_top
+
+    @kernel
+    def keep_under(self, top: int, count: int) -> int:
+        """Drop pending triplets that the tree's bits show to meet above a node. Counts the rest."""
+        pending, bits, kept = self.pending, self.tree.bits, index(0)
+        inside = bits[index(top)]
+        if not inside:  # the tree is too large to have bits
+            return count
+        for p, q, place in pending[:count]:
+            pending[kept, 0], pending[kept, 1], pending[kept, 2] = p, q, place
+            kept = index(kept + ((bits[p] | bits[q]) & ~inside == 0))
+        return int(kept)
 
     @kernel
     def cost_of_collapsing(self, node: int) -> float:
@@ -105,3 +121,22 @@ class AllowedSpots(Part):
     @kernel
     def cost_of_entering(self, node: int) -> float:
         return 0.0
+
+
+class SpotsBySome(AllowedSpots):
+    """The same for just the triplets that `kept` marks."""
+
+    kept: Array  # [row]
+
+    def __init__(self, triplets: ItemRows, tree: LinkedTree) -> None:
+        super().__init__(triplets, tree)
+        self.kept = np.zeros(0, bool)
+        self.make_room()
+
+    def make_room(self) -> None:
+        if len(self.kept) < self.triplets.capacity:
+            self.kept = np.zeros(self.triplets.capacity, bool)
+
+    @kernel
+    def binds(self, row: int) -> bool:
+        return bool(self.kept[index(row)])

@@ -25,10 +25,12 @@ class Blocks(Part):
     median: Array  # after `number`: [block] its middle leaf; blocks are in this order
     to_median: Array  # working space, for each set's root
     root_block: Array
+    is_bound: Array  # [leaf] whether a triplet within the clade holds it
 
     def __init__(self, items: int) -> None:
         self.inside, self.unresolved = np.zeros(0, index), np.zeros((0, 3), index)
         self.link, self.block, self.root_block = np.zeros((3, items), index)
+        self.is_bound = np.zeros(items, bool)
         self.median, self.to_median = np.zeros((2, items), np.int32)
 
     def reserve(self, triplets: int) -> None:
@@ -70,17 +72,41 @@ class Blocks(Part):
         """Form the blocks. Counts them and the unresolved triplets."""
         link, blocks, unresolved = self.link, size, 0
         for x in range(size):
-            link[x] = x
+            link[x], self.is_bound[x] = x, False
         for row in self.inside[:selected]:
             a = index(leaf[index(triplets.items[row, 0])] - low)
             b = index(leaf[index(triplets.items[row, 1])] - low)
+            c = index(leaf[index(triplets.items[row, 2])] - low)
+            self.is_bound[a] = self.is_bound[b] = self.is_bound[c] = True
             if triplets.answers[row, 0] == UNRESOLVED:
                 self.unresolved[unresolved, 0], self.unresolved[unresolved, 1] = a, b
-                self.unresolved[unresolved, 2] = leaf[index(triplets.items[row, 2])] - low
+                self.unresolved[unresolved, 2] = c
                 unresolved += 1
             elif link[a] != link[b]:
                 blocks -= join(link, a, b)
         return blocks - join_unresolved(link, self.unresolved[:unresolved]), unresolved
+
+    @kernel
+    def attach_free(self, heights: Array, size: int) -> int:
+        """Put each leaf that no triplet holds in the block of its nearest that one does.
+
+        Otherwise a block that moves would leave its unasked neighbours behind. Counts the joins.
+        """
+        joins = start = 0
+        while start < size:
+            stop = start
+            while stop < size and not self.is_bound[stop]:
+                stop += 1
+            # A run of such leaves parts at its highest gap.
+            cut = stop if stop == size else start
+            if 0 < start < stop < size:
+                for x in range(start, stop):
+                    if heights[x] > heights[cut - 1]:
+                        cut = x + 1
+            for x in range(start, stop):
+                joins += join(self.link, x, start - 1 if x < cut else stop)
+            start = stop + 1
+        return joins
 
     @kernel
     def enclose(self, unresolved: int) -> int:

@@ -5,7 +5,7 @@ import numpy as np
 from pc_gym.domains.interface import Contradiction
 from pc_gym.domains.taxonomy.constraints.compaction import drop_implied
 from pc_gym.domains.taxonomy.constraints.feedback import Feedback
-from pc_gym.domains.taxonomy.constraints.repair import Repairer
+from pc_gym.domains.taxonomy.constraints.repair import Manner, Repairer
 from pc_gym.domains.taxonomy.constraints.rows import NO_ROW, ItemRows
 from pc_gym.domains.taxonomy.constraints.triplets import Triplets
 from pc_gym.domains.taxonomy.forest import Forest
@@ -55,11 +55,15 @@ class Constraints(Part):
     def has_repaired(self, trees: Forest) -> bool:
         return bool(trees.satisfied[VERSION] == self.version[0])
 
+    @kernel
+    def satisfied_rows(self, trees: Forest) -> int:
+        """How many of the first triplets the trees are known to agree with."""
+        return int(trees.satisfied[ROWS] * self.has_repaired(trees))
+
     @long_kernel
-    def repair(self, trees: Forest, stream: Array, flatness: float) -> None:
+    def repair(self, trees: Forest, stream: Array, manner: Manner) -> None:
         """Make some trees agree with all the feedback. Later repairs need only what is newer."""
-        since = trees.satisfied[ROWS] * self.has_repaired(trees)
-        if not self.repairer.repair_all(trees, since, stream, flatness):
+        if not self.repairer.repair_all(trees, self.satisfied_rows(trees), stream, manner):
             raise Contradiction("no tree agrees with all the replies")
         trees.satisfied[VERSION], trees.satisfied[ROWS] = (
             self.version[0],

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from pc_gym import streams
-from pc_gym.domains.taxonomy.constraints.repair import Repairer
+from pc_gym.domains.taxonomy.constraints.repair import PLAINLY, Manner, Repairer
 from pc_gym.domains.taxonomy.constraints.triplets import Triplets
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.tuning import RETRIED
@@ -67,7 +66,7 @@ class DisputedTriplets(Part):
 
     @kernel
     def impose(
-        self, forest: Forest, t: int, reply: int, kept: Array, stream: Array, flatness: float
+        self, forest: Forest, t: int, reply: int, kept: Array, stream: Array, manner: Manner
     ) -> bool:
         """Make a tree agree with a reply too, and mark its rows. If none can, change nothing."""
         order, heights, saved = forest.order[t], forest.heights(t), self.saved
@@ -81,7 +80,7 @@ class DisputedTriplets(Part):
                     saved[0, leaf], saved[1, leaf] = order[leaf], heights[leaf]
                 is_saved = True
             selected = self.repairer.blocks.select(kept)
-            is_possible = self.repairer.satisfy(forest, t, row, selected, stream, flatness)
+            is_possible = self.repairer.satisfy(forest, t, row, selected, stream, manner)
             if not is_possible:
                 for leaf in range(len(order)):
                     order[leaf], heights[leaf] = saved[0, leaf], saved[1, leaf]
@@ -100,7 +99,7 @@ class DisputedTriplets(Part):
         """
         replies, all_fit = len(self.starts) - 1, True
         for reply in range(since, replies):
-            all_fit = all_fit and self.impose(witness, 0, reply, kept, stream, 0.0)
+            all_fit = all_fit and self.impose(witness, 0, reply, kept, stream, PLAINLY)
         if not all_fit:
             for row in range(len(kept)):
                 kept[row] = False
@@ -118,19 +117,18 @@ class DisputedTriplets(Part):
                 if not has_lost_one or retries == 0:
                     continue
                 retries -= 1
-            if self.impose(witness, 0, reply, kept, stream, 0.0):
+            if self.impose(witness, 0, reply, kept, stream, PLAINLY):
                 dropped_for[reply] = KEPT
             elif has_cause:
                 dropped_for[reply], has_lost_one = latest, True
 
-    @long_kernel
-    def offer(
-        self, trees: Forest, reply: int, chance: float, stream: Array, flatness: float
+    @kernel
+    def add_if_possible(
+        self, trees: Forest, t: int, reply: int, stream: Array, manner: Manner
     ) -> None:
-        """With that chance, make each tree agree with a reply, if it can and lose no triplet."""
-        kept = self.satisfied
-        for t in range(len(trees.order)):
-            if not self.agrees(trees, t, reply) and streams.uniform(stream) < chance:
-                for row in range(len(kept)):
-                    kept[row] = self.holds(trees, t, row)
-                self.impose(trees, t, reply, kept, stream, flatness)
+        """Make a tree agree with a reply, if it can and lose no triplet."""
+        if not self.agrees(trees, t, reply):
+            kept = self.satisfied
+            for row in range(len(kept)):
+                kept[row] = self.holds(trees, t, row)
+            self.impose(trees, t, reply, kept, stream, manner)

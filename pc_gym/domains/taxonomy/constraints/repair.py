@@ -6,6 +6,8 @@ violation. On a deep tree that would take a split for each level, so after a few
 *leaps*: it lays out all the blocks above the violation at once.
 """
 
+from typing import NamedTuple
+
 from pc_gym import streams
 from pc_gym.domains.taxonomy.constraints.blocks import Blocks
 from pc_gym.domains.taxonomy.constraints.rows import NO_ROW
@@ -18,6 +20,16 @@ from pc_gym.jit import Part, i64, kernel
 from pc_gym.protocol import Array
 
 
+class Manner(NamedTuple):
+    """What a repair does where the triplets leave it a choice."""
+
+    flatness: float  # the chance of keeping old children apart that unresolved triplets would join
+    takes_neighbours: bool  # an item that moves takes along those that no triplet holds
+
+
+PLAINLY = Manner(0.0, False)
+
+
 class Repairer(Part):
     triplets: Triplets
     blocks: Blocks
@@ -28,22 +40,21 @@ class Repairer(Part):
         self.triplets, self.blocks = triplets, Blocks(items)
         self.split = Split(self.blocks, items)
 
-    def repair(self, forest: Forest, since: int, stream: Array, flatness: float = 0.0) -> bool:
+    def repair(self, forest: Forest, since: int, stream: Array, manner: Manner = PLAINLY) -> bool:
         """Make every tree agree with the triplets. False if no tree can.
 
-        The trees already agree with those before the row `since`. `flatness` is the chance that
-        a split keeps the old children apart where unresolved triplets would pull them together.
+        The trees already agree with those before the row `since`.
         """
         self.blocks.reserve(self.triplets.rows.capacity)
-        return self.repair_all(forest.handle, since, stream, flatness)
+        return self.repair_all(forest.handle, since, stream, manner)
 
     @kernel
-    def repair_all(self, forest: Forest, since: int, stream: Array, flatness: float) -> bool:
+    def repair_all(self, forest: Forest, since: int, stream: Array, manner: Manner) -> bool:
         for t in range(len(forest.order)):
             row = self.triplets.first_violated(forest, t, since)
             while row != NO_ROW:
                 self.blocks.select_all(row + 1)
-                is_possible = self.satisfy(forest, t, row, row + 1, stream, flatness)
+                is_possible = self.satisfy(forest, t, row, row + 1, stream, manner)
                 forest.reindex(t)
                 if not is_possible:
                     return False
@@ -52,7 +63,7 @@ class Repairer(Part):
 
     @kernel
     def satisfy(
-        self, forest: Forest, t: int, row: int, selected: int, stream: Array, flatness: float
+        self, forest: Forest, t: int, row: int, selected: int, stream: Array, manner: Manner
     ) -> bool:
         """Satisfy one triplet and keep the others that `blocks` has selected. False if none can."""
         rows, leaf, heights = self.triplets.rows, forest.leaf[t], forest.heights(t)
@@ -68,6 +79,8 @@ class Repairer(Part):
             low, size = _clade_around(heights, i64(leaf[a]), max(ab, ac))
             selected = self.blocks.narrow(rows, selected, leaf, low, size)
             blocks, unresolved = self.blocks.connect(rows, selected, leaf, low, size)
+            if manner.takes_neighbours:
+                blocks -= self.blocks.attach_free(heights[low:], size)
             if blocks == 1:
                 return False
 
@@ -83,7 +96,9 @@ class Repairer(Part):
             spanning = self.blocks.number(size, unresolved, stream)
             ceiling = min(ab, ac, bc) + 1 if is_leap else ABOVE_ALL
             merges = self.split.list_merges(heights[low:], blocks, ceiling)
-            keep_apart = spanning > 0 and flatness > 0 and streams.uniform(stream) < flatness
+            keep_apart = (
+                spanning > 0 and manner.flatness > 0 and streams.uniform(stream) < manner.flatness
+            )
             self.split.merge(blocks, merges, spanning, keep_apart)
             self.split.rearrange(forest, t, low, size, is_leap)
 

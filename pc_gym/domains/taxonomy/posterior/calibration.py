@@ -100,4 +100,5 @@ class Calibration(Part):
         is_accepted = first_corrected(shown, revealed) == NO_COMPONENT
         slope = -mistakes if is_accepted else mistakes / np.expm1(mistakes)
         least, most = tuning.HAZARD_RANGE
-        self.hazard[0] = min(max(self.hazard[0] * np.exp(gain * max(slope, -3.0)), least), most)
+        hazard = self.hazard[0] ** tuning.HAZARD_KEPT * np.exp(gain * max(slope, -3.0))
+        self.hazard[0] = min(max(hazard, least), most)

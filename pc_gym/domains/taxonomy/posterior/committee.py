@@ -6,6 +6,7 @@ from pc_gym.domains.interface import Settings
 from pc_gym.domains.scores import CommitteeVotes
 from pc_gym.domains.taxonomy import tuning
 from pc_gym.domains.taxonomy.constraints.allowed import AllowedSpots
+from pc_gym.domains.taxonomy.constraints.repair import Manner
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.domains.taxonomy.posterior.calibration import Calibration
 from pc_gym.domains.taxonomy.posterior.consensus import Consensus
@@ -74,14 +75,29 @@ class Committee(Part):
         if self.sweeps[0] == 0:
             for member in range(len(self.trees.order)):
                 if len(self.start.order):
-                    self.trees.copy_tree(member, self.start)
+                    self.trees.copy_tree(member, self.start, 0)
                 else:
                     self.trees.set_random_tree(member, self.stream)
 
     @kernel
-    def flatness(self) -> float:
-        """How readily repairs leave nodes unresolved."""
-        return float(1 / (1 + np.exp(self.sampler.prior.weights[WIDTH])))
+    def manner(self) -> Manner:
+        """Its repairs leave nodes unresolved as readily as its prior does."""
+        return Manner(float(1 / (1 + np.exp(self.sampler.prior.weights[WIDTH]))), True)
+
+    @long_kernel
+    def centre(self, hypothesis: Forest, focus: Array) -> None:
+        """Move the hypothesis towards the members' consensus.
+
+        On a large tree, single moves can leave it further from the members than they are from each
+        other. It then starts again from one of them.
+        """
+        items, moves = hypothesis.order.shape[1], tuning.CONSENSUS_MOVES
+        member = self.sweeps[0] % len(self.trees.order)
+        if items > tuning.FEWEST_TO_GO_ASTRAY and self.estimate.is_nearer(member):
+            hypothesis.copy_tree(0, self.trees, member)
+            moves += int(tuning.MOVES_AFTER_A_RESTART * items)
+        self.consensus.improve(hypothesis, focus, tuning.CONSENSUS_MOVES)
+        self.consensus.improve(hypothesis, focus[:0], moves)
 
     @long_kernel
     def sweep(self, focus: Array, new_replies: int) -> None:

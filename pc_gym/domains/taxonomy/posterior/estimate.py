@@ -3,6 +3,7 @@
 import numpy as np
 
 from pc_gym import streams
+from pc_gym.domains.taxonomy import tuning
 from pc_gym.domains.taxonomy.forest import Forest
 from pc_gym.jit import Part, kernel
 from pc_gym.protocol import Array
@@ -30,12 +31,36 @@ class ErrorEstimate(Part):
             streams.draw_different(self.stream, len(items), self.query)
             for place in range(len(query)):
                 query[place] = items[query[place]]
-            self.hypothesis.answer(0, query, self.mine)
             self.committee.answer(asked % members, query, self.theirs)
-            wrong = 0
-            for j in range(len(self.mine)):
-                wrong += self.mine[j] != self.theirs[j]
+            wrong = self.differences(self.hypothesis, 0)
             asked += 1
             wrong_queries += wrong > 0
             wrong_components += wrong
         return wrong_queries / asked, wrong_components / (asked * len(self.mine))
+
+    @kernel
+    def is_nearer(self, member: int) -> bool:
+        """Whether a member is clearly nearer than the hypothesis to the other members."""
+        members, items = self.committee.order.shape
+        asked = wrong_queries = by_hypothesis = by_member = 0
+        while asked < tuning.MOST_QUERIES_TO_COMPARE and wrong_queries < tuning.MISTAKES_TO_COMPARE:
+            streams.draw_different(self.stream, items, self.query)
+            other = (member + 1 + asked % max(members - 1, 1)) % members
+            self.committee.answer(other, self.query[0], self.theirs)
+            mine, its = (
+                self.differences(self.hypothesis, 0),
+                self.differences(self.committee, member),
+            )
+            by_hypothesis, by_member = by_hypothesis + mine, by_member + its
+            asked += 1
+            wrong_queries += mine + its > 0
+        return by_hypothesis > tuning.ASTRAY * by_member
+
+    @kernel
+    def differences(self, trees: Forest, t: int) -> int:
+        """Between a tree's answers on the query in hand and `theirs`."""
+        trees.answer(t, self.query[0], self.mine)
+        count = 0
+        for j in range(len(self.mine)):
+            count += self.mine[j] != self.theirs[j]
+        return count

@@ -32,6 +32,12 @@ class ChoiceLikelihood(WeighedReplies):
     @kernel
     def accepts(self, subtree: int, old: Spot, new: Spot, stream: Array) -> bool:
         """Whether to keep a spot that was drawn from the prior, by the Metropolis rule."""
+        odds = self.total_odds(subtree, old, new)
+        return odds >= 1 or odds >= streams.uniform(stream)
+
+    @kernel
+    def total_odds(self, subtree: int, old: Spot, new: Spot) -> float:
+        """How many times likelier the corrections are with the subtree at its new spot."""
         tree, corrections, odds, weighed = self.tree, self.replies, 1.0, 0
         clade = i64(tree.ancestor(old[0], new[0]))
         tree.list_leaves(clade, self.crossed, self.crossed[:0])
@@ -45,7 +51,7 @@ class ChoiceLikelihood(WeighedReplies):
                     odds *= self.odds(row, moving, subtree, old, new)
                     weighed += 1
                 row = i64(corrections.earlier(row, item))
-        return odds >= 1 or odds >= streams.uniform(stream)
+        return odds
 
     @kernel
     def can_tell(self, row: int) -> bool:
@@ -82,6 +88,10 @@ class FlatLikelihood(Part):
     @kernel
     def accepts(self, subtree: int, old: Spot, new: Spot, stream: Array) -> bool:
         return True
+
+    @kernel
+    def total_odds(self, subtree: int, old: Spot, new: Spot) -> float:
+        return 1.0
 
     @kernel
     def cost_of_collapsing(self, node: int) -> float:

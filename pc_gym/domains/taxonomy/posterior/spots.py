@@ -67,11 +67,16 @@ class Spots(Part):
         return listed
 
     @kernel
-    def weigh(self, nodes: Array, cost: Array) -> Array:
-        """The odds of the spots at some nodes, which are exp(−cost) over the greatest of those."""
-        odds, least = self.odds[: 2 * len(nodes)], np.inf
+    def least_cost(self, nodes: Array, cost: Array) -> float:
+        least = np.inf
         for node in nodes:
             least = min(least, cost[node, BESIDE], cost[node, JOINING])
+        return least
+
+    @kernel
+    def weigh(self, nodes: Array, cost: Array) -> Array:
+        """The odds of the spots at some nodes, which are exp(−cost) over the greatest of those."""
+        odds, least = self.odds[: 2 * len(nodes)], self.least_cost(nodes, cost)
         for i, node in enumerate(nodes):
             odds[2 * i], odds[2 * i + 1] = least - cost[node, BESIDE], least - cost[node, JOINING]
         for i in range(len(odds)):
@@ -81,7 +86,7 @@ class Spots(Part):
 
     @kernel
     def draw(self, nodes: Array, stream: Array) -> Spot:
-        """One of the spots at some nodes, by their costs."""
+        """One of the spots at some nodes, by their costs. It leaves running totals in `odds`."""
         odds = self.weigh(nodes, self.cost)
         for i in range(1, len(odds)):
             odds[i] += odds[i - 1]

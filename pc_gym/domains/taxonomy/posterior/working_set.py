@@ -13,7 +13,7 @@ from pc_gym.protocol import Array
 class WorkingSet:
     def __init__(self, estimate: ErrorEstimate, shuffled: Array) -> None:
         self.estimate, self.shuffled = estimate, shuffled
-        is_small = len(shuffled) <= tuning.FEWEST_FOR_A_WORKING_SET
+        is_small = len(shuffled) <= tuning.LARGE_TREE
         self.size = len(shuffled) if is_small else tuning.FIRST_WORKING_SET
 
     def items(self) -> Array:
