@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNorm
 from test_models import compared, rounds_by_hand
 
 import pc_agents
-from pc_agents.evaluation import comparison
+from pc_agents.evaluation import schedule
 from pc_agents.evaluation.task import evaluation_seed
 from pc_agents.reporting import report, scaling
 from pc_agents.watching import episode, text
@@ -65,13 +65,13 @@ def test_a_bad_sweep_gets_one_line_before_any_work(arguments, message, tmp_path)
 @pytest.fixture
 def played(monkeypatch):
     """The agent and number of each episode that is played for the results."""
-    seen, play = [], comparison._play
+    seen, play = [], schedule._play_batch
 
-    def spy(batch, factory, options, seeds):
+    def spy(batch, factory, options, seeds, **named):
         seen.extend((batch[0], seed - evaluation_seed(0, 0)) for seed in seeds)
-        return play(batch, factory, options, seeds)
+        return play(batch, factory, options, seeds, **named)
 
-    monkeypatch.setattr(comparison, "_play", spy)
+    monkeypatch.setattr(schedule, "_play_batch", spy)
     return seen
 
 

@@ -90,3 +90,38 @@ def test_a_comparison_resumes_on_other_threads(tmp_path):
 def test_a_bad_number_of_threads_is_refused(count):
     with pytest.raises(ValueError, match="threads"):
         gym.make_vec(pc_gym.IDS["finite"], 2, threads=count)
+
+
+def test_agents_that_play_side_by_side_give_the_same_results():
+    run = {"agents": "consistent,info-gain,sqbc", "items": 40, "episodes": 5, "max_rounds": 30}
+    first, *others = (pc_agents.compare(threads=n, **run).to_json() for n in (1, 2, 16))
+    assert others == [first, first]
+
+
+def test_a_comparison_calls_users_code_from_its_own_thread():
+    callers = set()
+
+    def expert(*shown):
+        callers.add(threading.get_ident())
+
+    class Mine(pc_agents.InfoGain):
+        def choose(self, observations):
+            expert()
+            return super().choose(observations)
+
+    run = {"items": 40, "episodes": 5, "max_rounds": 3, "threads": 4}
+    pc_agents.compare({"mine": Mine, "sqbc": "sqbc"}, **run)
+    pc_agents.compare("sqbc,consistent", expert=[expert], tolerant=True, **run)
+    assert callers == {threading.get_ident()}
+
+
+def test_an_error_stops_the_agents_that_play_beside_it(monkeypatch):
+    def interrupt(self, observations):
+        if observations["progress"][0, 0] > 0.1:
+            raise KeyboardInterrupt
+        return np.zeros(len(observations["progress"]), int)
+
+    monkeypatch.setattr(pc_agents.InfoGain, "choose", interrupt)
+    endless = {"stop": "never", "max_rounds": 10**8, "episodes": 1, "threads": 2}
+    with pytest.raises(KeyboardInterrupt):
+        pc_agents.compare("sqbc,info-gain", items=40, **endless)

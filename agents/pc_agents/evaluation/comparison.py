@@ -1,26 +1,24 @@
 """Runs agents on the same episodes of one task."""
 
 import tempfile
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import joblib
-
 from pc_agents.evaluation import roster
 from pc_agents.evaluation.conditions import conditions_for
-from pc_agents.evaluation.episodes import Episode, access, play
+from pc_agents.evaluation.episodes import access, play
 from pc_agents.evaluation.fingerprints import fingerprint
-from pc_agents.evaluation.journal import Batch, Journal, open_journal
+from pc_agents.evaluation.journal import Journal, open_journal
 from pc_agents.evaluation.loading import load_comparison
 from pc_agents.evaluation.results import Comparison, Result
 from pc_agents.evaluation.roster import Entrant
+from pc_agents.evaluation.schedule import Schedule
 from pc_agents.evaluation.task import MAX_EPISODES, MAX_SEED, Task, evaluation_seed
-from pc_agents.evaluation.workers import Workers, workers
 from pc_agents.paper import StickWithIt
-from pc_agents.reporting.terminal import progress_bar
 from pc_gym.checks import refuse_unknown, whole
+from pc_gym.domains.interface import Settings
 from pc_gym.round.options import make_setup
 
 # The arguments of `compare` that are not options of the task.
@@ -102,13 +100,8 @@ def compare(
                 _replay(entrant, envs[entrant.name], journal)
             journal.write_settings()
         seeds = [evaluation_seed(seed, episode) for episode in range(episodes)]
-        with workers(jobs, cluster) as parallel:
-            results = {
-                entrant.name: _run(
-                    entrant, task, envs[entrant.name], seeds, journal, parallel, progress
-                )
-                for entrant in entrants
-            }
+        Schedule(task, envs, seeds, journal, progress).play(entrants, jobs, cluster)
+        results = {e.name: _result(e, task.env(envs[e.name]).settings, journal) for e in entrants}
         comparison = Comparison(task.describe(), results, notes)
         if journal.folder:
             comparison = load_comparison(journal.folder)  # with any agents of earlier runs
@@ -184,49 +177,8 @@ def _replay(entrant: Entrant, options: dict[str, Any], journal: Journal) -> None
             rounds += sum(episode.rounds for episode in saved)
 
 
-def _play(batch: Batch, *arguments: Any) -> tuple[Batch, list[Episode]]:
-    return batch, play(*arguments)
-
-
-def _run(
-    entrant: Entrant,
-    task: Task,
-    options: dict[str, Any],
-    seeds: list[int],
-    journal: Journal,
-    parallel: Workers,
-    progress: bool,
-) -> Result:
-    size, replicas = task.settings.domain.episodes_a_batch, range(len(entrant.factories))
-    missing = [
-        (replica, batch)
-        for replica in replicas
-        for batch in _batches(journal.episodes(entrant.name, replica), len(seeds), size)
-    ]
-    total = len(seeds) * len(replicas)
-    with progress_bar(entrant.name, total, progress) as advance:
-        advance(total - sum(len(batch) for _, batch in missing))
-        for key, episodes in parallel(
-            joblib.delayed(_play)(
-                (entrant.name, r, batch[0]),
-                entrant.factories[r],
-                options,
-                [seeds[i] for i in batch],
-            )
-            for r, batch in missing
-        ):
-            journal.add(key, episodes)
-            advance(len(episodes))
-    played = [list(journal.episodes(entrant.name, replica).values()) for replica in replicas]
-    return Result(access(task.env(options).settings), played)
-
-
-def _batches(played: Container[int], episodes: int, size: int) -> list[list[int]]:
-    """The numbers of the episodes that are still to be played, in runs of at most that size."""
-    batches: list[list[int]] = []
-    for i in range(episodes):
-        if i not in played:
-            if not batches or len(batches[-1]) == size or batches[-1][-1] < i - 1:
-                batches.append([])
-            batches[-1].append(i)
-    return batches
+def _result(entrant: Entrant, settings: Settings, journal: Journal) -> Result:
+    replicas = range(len(entrant.factories))
+    return Result(
+        access(settings), [list(journal.episodes(entrant.name, r).values()) for r in replicas]
+    )

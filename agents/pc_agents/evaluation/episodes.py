@@ -2,6 +2,8 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
+from threading import Event
 from typing import Any
 
 import gymnasium
@@ -92,13 +94,17 @@ def penalties(game: Game) -> Array:
     return np.asarray(game.settings.penalty * ~game.referee.success)
 
 
-def play(factory: Factory, options: Mapping[str, Any], seeds: Sequence[int]) -> list[Episode]:
+def play(
+    factory: Factory, options: Mapping[str, Any], seeds: Sequence[int], stop: Event | None = None
+) -> list[Episode]:
+    """Once `stop` is set, the episodes are left unfinished."""
     env = PartialCorrectionEnv(**options)
     agent = factory(env)
     if getattr(agent, "wrappers", None):
         return [_play_wrapped(agent, options, seed) for seed in seeds]
     game = Game(env.setup, len(seeds))
-    return _record(agent, game, seeds, rounds_of(agent, game, seeds))
+    states = takewhile(lambda _: not (stop and stop.is_set()), rounds_of(agent, game, seeds))
+    return _record(agent, game, seeds, states)
 
 
 def _play_wrapped(agent: Any, options: Mapping[str, Any], seed: int) -> Episode:

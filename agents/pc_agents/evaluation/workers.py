@@ -1,7 +1,9 @@
-"""Where batches of episodes run: here, in other processes, or on a Ray cluster."""
+"""Where batches of episodes run: here, in threads, in other processes, or on a Ray cluster."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, redirect_stdout
 from itertools import islice
 from typing import Any
@@ -53,3 +55,22 @@ def _joined(address: str) -> Iterator[None]:
         finally:
             if not was_connected:
                 ray.shutdown()
+
+
+@contextmanager
+def in_threads(count: int) -> Iterator[Workers]:
+    """Each call also gets `stop`, an event that is set when nobody waits for it any longer."""
+    stop = threading.Event()
+    with ThreadPoolExecutor(count) as pool:
+
+        def run(calls: Iterator[Any]) -> Iterator[Any]:
+            futures = [
+                pool.submit(call, *given, **named, stop=stop) for call, given, named in calls
+            ]
+            return (future.result() for future in as_completed(futures))
+
+        try:
+            yield run
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
