@@ -10,11 +10,15 @@ from helpers import RELEASED, make
 import pc_agents
 import pc_gym
 
+SECOND = RELEASED.with_name("release-0.2.0")
+DECLARING = {"stop": "declared", "miss": 0.1, "observe_details": True}
 
-def test_a_policy_takes_the_same_actions():
-    played = dict(np.load(RELEASED / "policy-play.npz"))
+
+@pytest.mark.parametrize(("release", "options"), [(RELEASED, {}), (SECOND, DECLARING)])
+def test_a_policy_takes_the_same_actions(release, options):
+    played = dict(np.load(release / "policy-play.npz"))
     actions = played.pop("actions")
-    agent = pc_agents.TrainedAgent(make(), RELEASED / "policy")
+    agent = pc_agents.TrainedAgent(make(**options), release / "policy")
     assert agent.predict(played)[0].tolist() == actions.tolist()
 
 
@@ -24,9 +28,10 @@ def test_a_policy_trains_on(tmp_path):
     assert policy.arrays["optimiser/0/step"] == 5 * 16
 
 
-def test_results_load_whole():
-    stored = json.loads((RELEASED / "results" / "results.json").read_text())
-    loaded = pc_agents.load(RELEASED / "results").to_json()
+@pytest.mark.parametrize("release", [RELEASED, SECOND])
+def test_results_load_whole(release):
+    stored = json.loads((release / "results" / "results.json").read_text())
+    loaded = pc_agents.load(release / "results").to_json()
     assert loaded["task"] == stored["task"] and list(loaded["agents"]) == list(stored["agents"])
     for name, fields in stored["agents"].items():
         for field, value in fields.items():
@@ -54,3 +59,11 @@ def test_a_session_in_the_middle_of_a_trial_goes_on(tmp_path):
         teaching.ask()
         teaching.tell("accept")
         assert teaching.status.passed == 5
+
+
+def test_a_session_with_edits_opens_whole(tmp_path):
+    shutil.copy(SECOND / "session.jsonl", tmp_path / "log")
+    first_list = json.loads((tmp_path / "log").read_text().splitlines()[1])["items"]
+    with pc_agents.Teaching(first_list, tmp_path / "log") as teaching:
+        assert teaching.tree.to_newick() == (SECOND / "session-export.nwk").read_text().strip()
+        assert len(teaching.replies) == 14 and teaching.group_of("juice") == "Drinks"
