@@ -63,10 +63,11 @@ def steps(data: Path) -> Iterator[Row]:
         ("committee of 48", partial(cases.vector, TAXONOMY, 64, committee_size=48), 260),
         ("finite", partial(cases.vector, FINITE, 64), 10),
     ]:
-        yield Row(f"make_vec, 64 envs, {work}", ours, *cartpole, 1 / slowdown)
+        # Each case runs in a subprocess, where the default is one thread.
+        yield Row(f"make_vec, 64 envs, {work}", partial(ours, threads=2), *cartpole, 1 / slowdown)
         yield Row("the same on one thread", partial(ours, threads=1), *cartpole)
     for domain in ("taxonomy", "finite"):
-        yield Row(f"SB3 VecEnv, 16 envs, {domain}", partial(cases.sb3, IDS[domain], 16))
+        yield Row(f"SB3 VecEnv, 16 envs, {domain}", partial(cases.sb3, IDS[domain], 16, threads=2))
 
 
 def tolerance(data: Path) -> Iterator[Row]:

@@ -104,7 +104,8 @@ class TreeBelief(Belief):
             self.feature_fitter = self.obeying_sampler(greedy, self.stream, False)
         # This goes by the domain and not by the episode, since a batch's beliefs are of one type.
         self.regrafting = NoRegrafting()
-        if start or points.size or settings.domain.facts()["items"] > tuning.LARGE_TREE:
+        is_large = settings.domain.facts()["items"] > tuning.LARGE_TREE
+        if start or points.size or (is_large and settings.committee_size > tuning.QUICK_COMMITTEE):
             self.regrafting = Regrafting(self.committee.sampler, self.all_triplets)
 
     @property

@@ -158,7 +158,7 @@ class Regrafting(Part):
 
 
 class NoRegrafting(Part):
-    """For small trees without features, whose members soon undo a rough repair."""
+    """Without features it gains little on a small tree, and too little for a quick committee."""
 
     def make_room(self) -> None:
         pass
