@@ -52,7 +52,7 @@ def read_weights(name: str, value: Any, queries: int) -> Array:
     """A user's weights on queries, scaled to sum to 1."""
     try:
         weights = np.array(value, np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         weights = np.empty(0)
     if weights.shape != (queries,) or weights.min() < 0 or not 0 < weights.sum() < np.inf:
         raise ValueError(

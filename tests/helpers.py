@@ -48,7 +48,7 @@ def need_names_model():
 
     try:
         embed_names(["cat"])
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         lacks("the model for names")
 
 

@@ -30,7 +30,7 @@ def same(mine, theirs):
     if isinstance(mine, dict):
         return mine.keys() == theirs.keys() and all(same(mine[k], theirs[k]) for k in mine)
     if isinstance(mine, tuple | list) or getattr(mine, "dtype", None) == np.dtype(object):
-        return len(mine) == len(theirs) and all(map(same, mine, theirs))
+        return len(mine) == len(theirs) and all(map(same, mine, theirs, strict=True))
     return data_equivalence(mine, theirs, exact=True)
 
 

@@ -47,7 +47,7 @@ class SavedPolicy:
         write(folder / "policy.json", json.dumps(description, indent=2) + "\n")
 
     @classmethod
-    def load(cls, path: str | Path) -> "SavedPolicy":
+    def load(cls, path: str | Path) -> SavedPolicy:
         """From the folder, or from either file in it."""
         path = Path(path)
         folder = path.parent if path.name in FILES else path

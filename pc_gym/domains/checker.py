@@ -43,7 +43,7 @@ def check_domain(domain: Domain, seed: int = 0, target: Any = None) -> None:
 
 def _unchanged(before: Any, after: Any) -> bool:
     if isinstance(before, list | tuple):
-        return len(before) == len(after) and all(map(_unchanged, before, after))
+        return len(before) == len(after) and all(map(_unchanged, before, after, strict=True))
     return same(before, after)
 
 
@@ -58,7 +58,7 @@ def _call(domain: Domain, method: str, *arguments: Any, rng: Any = None) -> Any:
             raise DomainError(f"{name} raised {error!r}") from error
         try:
             results.append(np.array(result, np.float64))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             results.append(np.array(np.nan))
         if np.isnan(results[-1]).any():
             raise DomainError(f"{name} must return a number or an array of numbers, not {result!r}")

@@ -35,7 +35,7 @@ class Contradiction(ValueError):
 class Settings:
     """The task as learners and agents may know it. docs/environments.md explains each option."""
 
-    domain: "BaseDomain"
+    domain: BaseDomain
     epsilon: float
     max_rounds: int
     committee_size: int
@@ -276,11 +276,11 @@ class BaseDomain(ABC):
         """The whole hypothesis beside the target, as text."""
         return pictures.describe_whole(hypothesis, target)
 
-    def draw_whole(self, last: Round, hypothesis: Any, target: Any, figure: "Figure") -> None:
+    def draw_whole(self, last: Round, hypothesis: Any, target: Any, figure: Figure) -> None:
         """The same as a picture."""
         pictures.draw_text(self.describe_whole(last, hypothesis, target), figure)
 
-    def draw(self, last: Round, hypothesis: Any, figure: "Figure") -> None:
+    def draw(self, last: Round, hypothesis: Any, figure: Figure) -> None:
         """A round as a picture. `hypothesis` is the one held after it."""
         pictures.draw(last, figure)
 

@@ -41,7 +41,7 @@ class LoopedSource(TargetSource):
     def read(self, target: Any) -> Any:
         """Check the target that a user gave to `reset`."""
 
-    def targets(self, settings: Settings, beliefs: LoopedBeliefs, episodes: int) -> "LoopedTargets":
+    def targets(self, settings: Settings, beliefs: LoopedBeliefs, episodes: int) -> LoopedTargets:
         return LoopedTargets(self, beliefs)
 
 

@@ -22,7 +22,7 @@ def describe(last: Round) -> str:
     return "\n".join(lines)
 
 
-def draw(last: Round, figure: "Figure") -> None:
+def draw(last: Round, figure: Figure) -> None:
     """A row of the answers shown, with each correction under its component."""
     axes = figure.add_axes((0.05, 0.1, 0.9, 0.7), xlim=(-0.6, len(last.shown) - 0.4), ylim=(0, 1))
     axes.set_axis_off()
@@ -52,5 +52,5 @@ def describe_whole(hypothesis: Any, target: Any) -> str:
     return f"  hypothesis: {brief(hypothesis)}\n  target:     {brief(target)}"
 
 
-def draw_text(text: str, figure: "Figure") -> None:
+def draw_text(text: str, figure: Figure) -> None:
     figure.text(0.03, 0.5, text, va="center", family="monospace", parse_math=False)

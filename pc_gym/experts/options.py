@@ -36,7 +36,7 @@ class ExpertOptions(NamedTuple):
             return 1 - (1 - largest) * (1 - UNKNOWN_MISS)
         return largest
 
-    def changed(self, options: Mapping[str, Any], names: Mapping[str, int]) -> "ExpertOptions":
+    def changed(self, options: Mapping[str, Any], names: Mapping[str, int]) -> ExpertOptions:
         """With those options that are given, checked. `names` are the domain's experts."""
         given = {name: options[name] for name in NAMES if options.get(name) is not None}
         if "expert" in given:

@@ -52,7 +52,7 @@ def _of_tree(form: str, tree: Tree) -> Contents:
 def is_file(text: Any) -> bool:
     try:
         return Path(text).is_file()
-    except (OSError, ValueError):  # too long for a name
+    except OSError, ValueError:  # too long for a name
         return False
 
 

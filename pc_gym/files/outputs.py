@@ -16,7 +16,7 @@ class Outputs:
         self.hashes = _read_record(record)
 
     @classmethod
-    def in_folder(cls, folder: Path) -> "Outputs":
+    def in_folder(cls, folder: Path) -> Outputs:
         return cls(folder / ".written.json")
 
     def _name(self, path: Path) -> str:
@@ -64,5 +64,5 @@ def _read_record(record: Path) -> dict[str, list[str]]:
     """A missing or damaged record vouches for no file."""
     try:
         return {name: list(hashes) for name, hashes in json.loads(record.read_bytes()).items()}
-    except (OSError, ValueError, AttributeError, TypeError):
+    except OSError, ValueError, AttributeError, TypeError:
         return {}

@@ -43,7 +43,7 @@ class Table(NamedTuple):
             raise ValueError(f"there is no column {given!r}; the columns are {listed(self.header)}")
         return found
 
-    def without_header(self) -> "Table":
+    def without_header(self) -> Table:
         """With the first row as data, and the columns numbered."""
         return Table([str(j + 1) for j in range(len(self.header))], [self.header, *self.rows])
 

@@ -1,14 +1,11 @@
 """The decorators that compile a function or a method of a part."""
 
-import inspect
 from collections.abc import Callable
 from functools import cached_property
 from types import MethodType
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from pc_gym.jit import cache
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels are never given NaN. Saying so lets `min` and `max` use vector instructions.
 WITHOUT_NAN = {"nsz", "nnan"}
@@ -35,27 +32,27 @@ class Method:
         return bound
 
 
-def _compiled(function: F, options: dict[str, Any]) -> F:
-    if next(iter(inspect.signature(function).parameters)) == "self":
+def _compiled[F: Callable[..., Any]](function: F, options: dict[str, Any]) -> F:
+    if function.__code__.co_varnames[0] == "self":
         return cast(F, Method(function, options))
     return cast(F, cache.compile_and_keep(function, options))
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function, or a method of a part, on first use and keep it on disk."""
     return _compiled(function, USUAL)
 
 
-def inlined_kernel(function: F) -> F:
+def inlined_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel that is copied into each caller, so that a loop around it can vectorise."""
     return _compiled(function, {**USUAL, "forceinline": True})
 
 
-def long_kernel(function: F) -> F:
+def long_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel that runs for long enough to let other threads have the interpreter meanwhile."""
     return _compiled(function, WITHOUT_GIL)
 
 
-def loose_kernel(function: F) -> F:
+def loose_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel whose sums may be reordered for speed. Its last bits depend on the processor."""
     return _compiled(function, {**USUAL, "fastmath": {"reassoc", "contract", *WITHOUT_NAN}})

@@ -7,18 +7,17 @@ arrays, but only Python may rebind a field.
 
 import inspect
 import itertools
+from annotationlib import Format, get_annotations
 from collections import namedtuple
 from collections.abc import Callable
 from functools import cache, cached_property
 from types import MethodType
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from pc_gym.jit import tables
 from pc_gym.jit.kernels import WITHOUT_GIL, Method
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _handle_numbers = itertools.count()
 
@@ -30,7 +29,8 @@ class Part:
     NumbaType: ClassVar[type[tables.PartType]]
 
     def __init_subclass__(cls) -> None:
-        cls.field_names = tuple(dict.fromkeys([*cls.field_names, *inspect.get_annotations(cls)]))
+        own = get_annotations(cls, format=Format.FORWARDREF)  # a field's class may come later
+        cls.field_names = tuple(dict.fromkeys([*cls.field_names, *own]))
         methods = dict(inspect.getmembers(cls, lambda member: isinstance(member, Method)))
         cls.NumbaType = tables.define_type(cls, cls.field_names, methods)
 
@@ -104,7 +104,7 @@ class _Fused(Method):
         return MethodType(self.function, part)
 
 
-def fused(method: F) -> F:
+def fused[F: Callable[..., Any]](method: F) -> F:
     """A method that is a long kernel if every field can be compiled, and otherwise Python."""
     return cast(F, _Fused(method, WITHOUT_GIL))
 

@@ -23,7 +23,7 @@ class Learner(Part):
     exchange: Exchange
     certificate: Certificate
     counters: Counters
-    logs: "ReplyLogs | NoLogs"
+    logs: ReplyLogs | NoLogs
     layout: Layout
     extras: Extras | NoExtras
     has_candidates: bool

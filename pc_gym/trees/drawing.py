@@ -39,9 +39,7 @@ def outline(tree: Tree, leaf: Callable[[str], str] = printable, deepest: int = 4
     return lines
 
 
-def plot(
-    tree: Tree, axes: "Axes", marked: Collection[str] = (), longest: int | None = None
-) -> None:
+def plot(tree: Tree, axes: Axes, marked: Collection[str] = (), longest: int | None = None) -> None:
     """Draw a tree with its leaves aligned at x = 0. Their names reach beyond the axes."""
     from matplotlib.collections import LineCollection
 

@@ -60,12 +60,12 @@ class Tree:
         self._order, self._height = order.tobytes(), height.tobytes()
 
     @classmethod
-    def from_heights(cls, leaves: Sequence[str], heights: Iterable[float]) -> "Tree":
+    def from_heights(cls, leaves: Sequence[str], heights: Iterable[float]) -> Tree:
         """From leaves in order and the height at which each joins the next."""
         return cls(*_nodes(leaves, list(heights), {}, {}))
 
     @classmethod
-    def from_nested(cls, nested: Any) -> "Tree":
+    def from_nested(cls, nested: Any) -> Tree:
         """From tuples or lists of names, such as `(("cat", "dog"), "frog")`."""
         parents, nodes = [-1], [nested]
         for v, node in enumerate(nodes):
@@ -152,7 +152,7 @@ class Tree:
     def _heights(self) -> list[int]:
         return list(self.height.tolist())
 
-    def restrict(self, names: Iterable[str]) -> "Tree":
+    def restrict(self, names: Iterable[str]) -> Tree:
         """The tree on some of the items."""
         places = sorted(self._places(names))
         heights = [self.height[a:b].max() for a, b in pairwise(places)]
@@ -164,7 +164,7 @@ class Tree:
 
     def with_labels(
         self, labels: dict[Span, str], above: dict[Span, tuple[str, ...]] | None = None
-    ) -> "Tree":
+    ) -> Tree:
         """The same tree with other names for its groups."""
         tree = copy.copy(self)
         tree._labels, tree._above = dict(labels), dict(self._above if above is None else above)

@@ -123,7 +123,7 @@ def compare_rounds() -> bool:
             _ours(data, components=1, epsilon=WRONG_SHARE),
             _ours(data, miss=0.1, slip=0.05),
         ]
-        table.append([data, name, *map(_cell, [peer, *ours], [1, 8, 1, 8])])
+        table.append([data, name, *map(_cell, [peer, *ours], [1, 8, 1, 8], strict=True)])
         means.append([rounds.mean() for rounds in (peer, *ours)])
     click.echo(table_text(["data", "best peer", "peer", *MARKS, "noisy"], table))
     peer, eight, one, noisy = np.exp(np.log(means).mean(axis=0))

@@ -72,8 +72,9 @@ def misplace(truth: Tree, count: int, seed: int) -> tuple[Tree, list[str]]:
     # A draft's file cannot hold a group that has been emptied.
     chosen: list[int] = []
     for _ in range(count):
-        v = rng.choice([v for v in leaves if parents.count(parents[v]) > 2 and v not in chosen])
-        parents[v] = rng.choice([group for group in groups if group != parents[v]])
+        movable = [v for v in leaves if parents.count(parents[v]) > 2 and v not in chosen]
+        v = int(rng.choice(movable))
+        parents[v] = int(rng.choice([group for group in groups if group != parents[v]]))
         chosen.append(v)
     order = sorted(range(len(parents)), key=set(leaves).__contains__)
     number = {-1: -1} | {v: i for i, v in enumerate(order)}

@@ -67,7 +67,7 @@ _SHAPE = (
 )
 
 
-def _shape(tree: "Tree | None") -> dict[str, Any]:
+def _shape(tree: Tree | None) -> dict[str, Any]:
     if tree is None:
         return {"internal_nodes": 0}
     parents, _ = tree.nodes()
@@ -84,7 +84,7 @@ def _shape(tree: "Tree | None") -> dict[str, Any]:
     }
 
 
-def _describe(column: "Column") -> dict[str, Any]:
+def _describe(column: Column) -> dict[str, Any]:
     missing = int((column.values != column.values).sum())
     return {"name": column.name, "type": column.kind, "values": column.detail, "missing": missing}
 

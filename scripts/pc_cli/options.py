@@ -4,13 +4,12 @@ import ast
 import inspect
 import secrets
 import time
+from annotationlib import Format
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
@@ -84,16 +83,16 @@ _TASK = {
 }
 
 
-def task_options(command: F) -> F:
+def task_options[F: Callable[..., Any]](command: F) -> F:
     return _add_options(command, _TASK)
 
 
-def reading_options(command: F) -> F:
+def reading_options[F: Callable[..., Any]](command: F) -> F:
     """Those that say how to read a file."""
     return _add_options(command, _CHOICES)
 
 
-def _add_options(command: F, options: dict[str, Any]) -> F:
+def _add_options[F: Callable[..., Any]](command: F, options: dict[str, Any]) -> F:
     for flag, (kind, text) in reversed(options.items()):
         details: dict[str, Any] = (
             {"multiple": True} if flag[2:] in _REPEATABLE else {"default": None}
@@ -136,13 +135,13 @@ def _argument(text: str) -> tuple[str, Any]:
         raise ValueError(f"--domain-arg takes NAME=VALUE, not {text!r}")
     try:
         return name, ast.literal_eval(value)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return name, value
 
 
 def _call(name: str, maker: Any, arguments: dict[str, Any]) -> Any:
     try:
-        inspect.signature(maker).bind(**arguments)
+        inspect.signature(maker, annotation_format=Format.STRING).bind(**arguments)
     except TypeError as error:
         raise ValueError(f"cannot call {name} with {arguments}: {error}") from None
     return maker(**arguments)

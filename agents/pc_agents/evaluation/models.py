@@ -46,7 +46,7 @@ def trained_with(agent: Any, offered: Settings) -> dict[str, Any] | None:
         return None
     try:
         setup: Setup = attribute_of(agent.get_env(), "setup")
-    except (OSError, EOFError):  # its worker processes have been closed
+    except OSError, EOFError:  # its worker processes have been closed
         return None
     settings = setup.settings
     if settings is offered:  # it was loaded into this comparison's environment

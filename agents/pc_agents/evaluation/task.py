@@ -34,13 +34,13 @@ class Task:
         self.setup = make_setup(**self.options, **self.threads)
         self.settings = self.setup.settings
 
-    def with_max_rounds(self, rounds: int) -> "Task":
+    def with_max_rounds(self, rounds: int) -> Task:
         task = copy.copy(self)
         task.settings = dataclasses.replace(self.settings, max_rounds=rounds)
         task.setup = self.setup._replace(settings=task.settings)
         return task
 
-    def with_options(self, options: Mapping[str, Any]) -> "Task":
+    def with_options(self, options: Mapping[str, Any]) -> Task:
         """With more of the learner's options. No file is read again."""
         task = copy.copy(self)
         task.options, task.setup = {**self.options, **options}, make_setup(**self.shared(options))

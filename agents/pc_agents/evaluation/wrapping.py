@@ -63,7 +63,7 @@ def wrappers_of(agent: Any) -> list[Wrap]:
         return [] if is_plain else [ScoresOnly, *outer]
     try:
         env = batch.get_attr("step", 0)[0].__self__  # this also reaches another process
-    except (OSError, EOFError):  # its worker processes have been closed
+    except OSError, EOFError:  # its worker processes have been closed
         return []
     layers: list[Any] = []
     while isinstance(env, gymnasium.Wrapper):

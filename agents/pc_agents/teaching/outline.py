@@ -21,14 +21,14 @@ ROOT = 0
 class Node:
     unit: Unit | None = None
     name: str = ""  # of a group
-    parent: "Node | None" = dataclasses.field(default=None, repr=False)
-    children: list["Node"] = dataclasses.field(default_factory=list, repr=False)
+    parent: Node | None = dataclasses.field(default=None, repr=False)
+    children: list[Node] = dataclasses.field(default_factory=list, repr=False)
 
     @property
     def is_item(self) -> bool:
         return isinstance(self.unit, str)
 
-    def ancestors(self) -> Iterator["Node"]:
+    def ancestors(self) -> Iterator[Node]:
         """From its parent upwards."""
         node = self.parent
         while node:
@@ -39,10 +39,10 @@ class Node:
         """Of the nearest group above it that has an id."""
         return next(above.unit for above in self.ancestors() if isinstance(above.unit, int))
 
-    def is_within(self, other: "Node") -> bool:
+    def is_within(self, other: Node) -> bool:
         return self is other or other in self.ancestors()
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator[Node]:
         """It and all below it, as a drawing lists them."""
         waiting = [self]
         while waiting:
@@ -52,13 +52,13 @@ class Node:
     def items(self) -> list[str]:
         return [node.unit for node in self.walk() if isinstance(node.unit, str)]
 
-    def move_into(self, parent: "Node") -> None:
+    def move_into(self, parent: Node) -> None:
         if self.parent:
             self.parent.children.remove(self)
         self.parent = parent
         parent.children.append(self)
 
-    def wrap(self) -> "Node":
+    def wrap(self) -> Node:
         """A new group in its place, which holds only it."""
         assert self.parent
         group = Node(parent=self.parent, children=[self])
@@ -103,7 +103,7 @@ class Outline:
         self.node = {node.unit: node for node in made if node.unit is not None}
 
     @classmethod
-    def of(cls, tree: Tree, first_id: int | None = None) -> "Outline":
+    def of(cls, tree: Tree, first_id: int | None = None) -> Outline:
         """With `first_id`, the groups get ids that count down from it."""
         parents, names = tree.nodes(single=True)
         groups, nodes = set(parents), Nodes(parents, [], [])
@@ -117,7 +117,7 @@ class Outline:
         parents = [number[node.parent] if node.parent else -1 for node in number]
         return Nodes(parents, [node.unit for node in number], [node.name for node in number])
 
-    def copy(self) -> "Outline":
+    def copy(self) -> Outline:
         return Outline(self.as_nodes())
 
     def spans(self) -> Spans:

@@ -91,5 +91,5 @@ def _damage(event: Any, error: Exception) -> str:
 def _parse(line: bytes) -> Any:
     try:
         return json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None

@@ -30,7 +30,7 @@ class DrawnTargets(LoopedSource):
     def target(self, rng: np.random.Generator) -> Any:
         return self.domain.draw_target(rng) if self.fixed is None else self.fixed
 
-    def draw(self, settings: Settings, key: int, pinned: Any) -> "SampledTarget":
+    def draw(self, settings: Settings, key: int, pinned: Any) -> SampledTarget:
         if pinned is None and not self.is_checked:  # a domain may get all its targets from `reset`
             self.refuse_leak("draw_hypothesis", self.domain.draw_hypothesis)
             self.is_checked = True

@@ -23,7 +23,7 @@ class RowTargets(LoopedSource):
     def read(self, target: Any) -> int:
         return whole("target", target, 0, len(self.table.answers) - 1)
 
-    def draw(self, settings: Settings, key: int, pinned: int | None) -> "RowTarget":
+    def draw(self, settings: Settings, key: int, pinned: int | None) -> RowTarget:
         drawn = streams.below(streams.stream(key, streams.TARGET), len(self.table.answers))
         row = next(row for row in (pinned, self.fixed, drawn) if row is not None)
         return RowTarget(self.table, row)

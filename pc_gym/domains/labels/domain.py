@@ -105,8 +105,8 @@ class Labels(BaseDomain):
     def describe_whole(self, last: Round, hypothesis: Array, target: Array) -> str:
         return pictures.describe_whole(hypothesis, target)
 
-    def draw_whole(self, last: Round, hypothesis: Array, target: Array, figure: "Figure") -> None:
+    def draw_whole(self, last: Round, hypothesis: Array, target: Array, figure: Figure) -> None:
         pictures.draw_whole(last, hypothesis, target, figure)
 
-    def draw(self, last: Round, hypothesis: Array, figure: "Figure") -> None:
+    def draw(self, last: Round, hypothesis: Array, figure: Figure) -> None:
         pictures.draw(last, figure)

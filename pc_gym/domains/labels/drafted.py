@@ -36,7 +36,7 @@ def opinions(drafted: Array, classes: int, points: Array, class_points: Array | 
             options={"xatol": 0.5},
         )
         chances = by_features(best.x)
-    kept = (1 - tuning.MISPLACED) / tuning.MISPLACED * max(members.any(axis=1).sum() - 1, 1)
+    kept = (1 - tuning.MISPLACED) / tuning.MISPLACED * max(int(members.any(axis=1).sum()) - 1, 1)
     chances = chances * np.where(members, kept, 1)
     return np.asarray(chances / chances.sum(axis=0))
 

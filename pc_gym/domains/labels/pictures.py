@@ -59,7 +59,7 @@ def _images_as_text(last: Round, pool: Pool) -> str:
     return textwrap.indent("\n".join(lines), "  ")
 
 
-def draw(last: Round, figure: "Figure") -> None:
+def draw(last: Round, figure: Figure) -> None:
     """The rows in reading order, each under its label and over any correction."""
     pool, corrections, count = last.query.pool, dict(last.corrections), len(last.query)
     across = min(count, max(4, math.ceil(math.sqrt(2 * count))))
@@ -101,7 +101,7 @@ def describe_whole(hypothesis: Array, target: Array) -> str:
     return "\n".join(lines)
 
 
-def draw_whole(last: Round, hypothesis: Array, target: Array, figure: "Figure") -> None:
+def draw_whole(last: Round, hypothesis: Array, target: Array, figure: Figure) -> None:
     """The first rows on their two principal axes, coloured by class. Wrong ones are ringed."""
     pool, rows = last.query.pool, slice(PLOTTED_ROWS)
     directions = np.linalg.eigh(pool.geometry.moments)[1][:, -2:]

@@ -25,7 +25,7 @@ class Pool:
     def __len__(self) -> int:
         return len(self.features)
 
-    def __deepcopy__(self, memo: Any) -> "Pool":
+    def __deepcopy__(self, memo: Any) -> Pool:
         return self
 
     @cached_property

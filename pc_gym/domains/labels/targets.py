@@ -58,7 +58,7 @@ class PoolSource(LoopedSource):
         pool = self.examples[0].pool
         return Labelled(pool, read_labelling("target", target, pool))
 
-    def draw(self, settings: Settings, key: int, pinned: Labelled | None) -> "TrueLabels":
+    def draw(self, settings: Settings, key: int, pinned: Labelled | None) -> TrueLabels:
         rng = streams.generator(key, streams.TARGET)
         labelled = pinned or self._pool(self.choices[rng.integers(len(self.choices))], rng)
         check_rows(len(labelled.pool), settings.domain.components)

@@ -118,8 +118,8 @@ class Taxonomies(BaseDomain):
     def describe_whole(self, last: Round, hypothesis: Tree, target: Tree) -> str:
         return pictures.describe_whole(hypothesis, target)
 
-    def draw_whole(self, last: Round, hypothesis: Tree, target: Tree, figure: "Figure") -> None:
+    def draw_whole(self, last: Round, hypothesis: Tree, target: Tree, figure: Figure) -> None:
         pictures.draw_whole(last, hypothesis, target, figure)
 
-    def draw(self, last: Round, hypothesis: Tree, figure: "Figure") -> None:
+    def draw(self, last: Round, hypothesis: Tree, figure: Figure) -> None:
         pictures.draw(last, hypothesis, figure)

@@ -43,7 +43,7 @@ class Forest(Part):
         self.satisfied = np.zeros(2, np.int64)
 
     @classmethod
-    def of(cls, order: Array, heights: Array, query_size: int) -> "Forest":
+    def of(cls, order: Array, heights: Array, query_size: int) -> Forest:
         """A forest of one tree."""
         forest = cls(len(order), 1, query_size)
         forest.set_tree(0, order, heights)
@@ -66,7 +66,7 @@ class Forest(Part):
         self.finish(t)
 
     @kernel
-    def copy_tree(self, t: int, source: "Forest", its: int) -> None:
+    def copy_tree(self, t: int, source: Forest, its: int) -> None:
         """From a tree of another forest."""
         for leaf in range(self.order.shape[1]):
             self.order[t, leaf], self.maxima[t, 0, leaf] = (

@@ -27,7 +27,7 @@ def describe(last: Round) -> str:
     return "\n".join("  " + line for line in lines)
 
 
-def draw(last: Round, hypothesis: Tree, figure: "Figure") -> None:
+def draw(last: Round, hypothesis: Tree, figure: Figure) -> None:
     figure.text(0.04, 0.84, "The hypothesis on the query", color=FAINT)
     shown = tree_from_answers(last.query, last.shown)
     plot(shown, figure.add_axes((0.04, 0.06, 0.26, 0.74)), last.component or (), 22)
@@ -70,7 +70,7 @@ def describe_whole(hypothesis: Tree, target: Tree) -> str:
     return "\n".join(lines + [f"  … and {more:,} more items"] * bool(more))
 
 
-def draw_whole(last: Round, hypothesis: Tree, target: Tree, figure: "Figure") -> None:
+def draw_whole(last: Round, hypothesis: Tree, target: Tree, figure: Figure) -> None:
     """The query's items are marked. Names are left out where they would be too small to read."""
     size = min(10, 0.8 * figure.bbox.height / figure.dpi * 72 / len(target.items))
     for left, title, tree in [(0.03, "hypothesis", hypothesis), (0.53, "target", target)]:

@@ -75,7 +75,7 @@ class TreeSource(LoopedSource):
             self._points[names] = embed(columns, len(names), self.features is not None)
         return Items(names, self._points[names])
 
-    def draw(self, settings: Settings, key: int, pinned: Tree | None) -> "TreeTarget":
+    def draw(self, settings: Settings, key: int, pinned: Tree | None) -> TreeTarget:
         tree = pinned or self._given_tree(settings, key)
         return TreeTarget(settings, key, self.pool(tree.items if tree else self.numbered), tree)
 

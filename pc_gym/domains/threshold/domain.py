@@ -101,8 +101,8 @@ class Thresholds(BaseDomain):
     def describe(self, last: Round) -> str:
         return pictures.describe(last)
 
-    def draw_whole(self, last: Round, hypothesis: float, target: float, figure: "Figure") -> None:
+    def draw_whole(self, last: Round, hypothesis: float, target: float, figure: Figure) -> None:
         pictures.draw_whole(hypothesis, target, figure)
 
-    def draw(self, last: Round, hypothesis: float, figure: "Figure") -> None:
+    def draw(self, last: Round, hypothesis: float, figure: Figure) -> None:
         pictures.draw(last, hypothesis, figure)

@@ -162,7 +162,7 @@ def read_points(name: str, value: Any) -> Array:
     """A user's queries as a table with one row a query."""
     try:
         points = np.array(value, np.float64, order="C")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         points = np.empty(0)
     if points.ndim != 2 or not points.size or not ((points >= 0) & (points <= 1)).all():
         raise ValueError(f"{name} must be rows of equally many points in [0, 1], not {value!r}")

@@ -27,7 +27,7 @@ def describe(last: Round) -> str:
     return "\n".join([f"  0 |{''.join(line)}| 1", f"     {''.join(marks)}".rstrip(), *rows])
 
 
-def draw(last: Round, hypothesis: float, figure: "Figure") -> None:
+def draw(last: Round, hypothesis: float, figure: Figure) -> None:
     axes = figure.add_axes((0.16, 0.24, 0.8, 0.6), xlim=(-0.02, 1.02), ylim=(-0.35, 1.35))
     axes.set_yticks([0, 1], ["labelled 0", "labelled 1"])
     axes.spines[["top", "right"]].set_visible(False)
@@ -43,7 +43,7 @@ def draw(last: Round, hypothesis: float, figure: "Figure") -> None:
     figure.legend(loc="lower center", ncols=3, frameon=False, labelcolor=INK)
 
 
-def draw_whole(hypothesis: float, target: float, figure: "Figure") -> None:
+def draw_whole(hypothesis: float, target: float, figure: Figure) -> None:
     """On the whole line, and magnified around the target."""
     reach = max(3 * abs(hypothesis - target), 1e-4)
     for bottom, limits in [(0.62, (0, 1)), (0.2, (target - reach, target + reach))]:

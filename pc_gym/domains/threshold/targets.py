@@ -24,7 +24,7 @@ class ThresholdSource(TargetSource):
     def __init__(self, target: Any) -> None:
         self.fixed = UNSET if target is None else read_threshold("target", target)
 
-    def targets(self, settings: Settings, beliefs: Intervals, episodes: int) -> "ThresholdTargets":
+    def targets(self, settings: Settings, beliefs: Intervals, episodes: int) -> ThresholdTargets:
         return ThresholdTargets(beliefs, self.fixed, episodes)
 
 

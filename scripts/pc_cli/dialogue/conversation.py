@@ -26,7 +26,7 @@ class Conversation:
         try:
             while self.converse():
                 pass
-        except (EOFError, KeyboardInterrupt):
+        except EOFError, KeyboardInterrupt:
             self.display.say()
         if self.teaching.draft and (changes := self.teaching.changes()):
             self.display.say("Changes from the draft:")

@@ -35,6 +35,6 @@ def _thumbnail(path: Path) -> bytes | None:
         with Image.open(path, formats=FORMATS) as image:
             image.thumbnail((PIXELS, PIXELS))
             ImageOps.exif_transpose(image).convert("RGBA").save(content, "WEBP")
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except OSError, ValueError, Image.DecompressionBombError:
         return None
     return content.getvalue()

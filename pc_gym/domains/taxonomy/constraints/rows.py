@@ -35,7 +35,7 @@ class ItemRows(Part):
     def capacity(self) -> int:
         return len(self.items)
 
-    def keep(self, rows: Array, source: "ItemRows | None" = None) -> None:
+    def keep(self, rows: Array, source: ItemRows | None = None) -> None:
         """Hold just these rows, of this table or of another."""
         source = self if source is None else source
         items, answers = source.items[rows], source.answers[rows]
