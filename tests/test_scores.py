@@ -102,3 +102,18 @@ def test_calibration_rests_where_forecasts_are_right():
     assert np.average(found, axis=0, weights=list(forecast.values())) == pytest.approx(
         [1, 0], abs=1e-5
     )
+
+
+def test_a_long_episode_learns_how_far_the_members_overstate_the_error():
+    """They expect twice the true mistakes, so an acceptance has the root of its forecast chance."""
+    env = make("taxonomy", tree="animals", features="animals", committee_size=32).unwrapped
+    env.reset(seed=0)
+    belief, rng = env.game.learner.beliefs.each[0], np.random.default_rng(0)
+    calibration, shown = belief.committee.calibration, np.zeros(20, np.int32)
+    belief.votes.model.answers[:] = 0
+    belief.votes.model.answers[0, 2:] = 1
+    estimates = []
+    for is_accepted in rng.random(1500) < (2 / 32) ** 0.5:
+        calibration.learn(shown, shown if is_accepted else correction(20, 0, 1))
+        estimates.append(calibration.honest(0.75))
+    assert np.mean(estimates[300:]) == pytest.approx(0.5, abs=0.05)

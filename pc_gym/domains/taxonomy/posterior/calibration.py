@@ -100,5 +100,6 @@ class Calibration(Part):
         is_accepted = first_corrected(shown, revealed) == NO_COMPONENT
         slope = -mistakes if is_accepted else mistakes / np.expm1(mistakes)
         least, most = tuning.HAZARD_RANGE
-        hazard = self.hazard[0] ** tuning.HAZARD_KEPT * np.exp(gain * max(slope, -3.0))
+        fading = tuning.HAZARD_FADING * min(tuning.REPLIES_OF_FULL_FADING / self.replies[0], 1.0)
+        hazard = self.hazard[0] ** (1 - fading) * np.exp(gain * max(slope, -3.0))
         self.hazard[0] = min(max(hazard, least), most)
