@@ -44,6 +44,41 @@ def test_the_threshold_posterior_is_the_integral_over_unknown_rates():
     assert mistakes and ours == pytest.approx(below[::40], abs=0.02)
 
 
+def reply_chances(points, v, targets, rates):
+    """[target, reply] by the definition: a correction of each point, and then an acceptance."""
+    wrong = (points > targets[:, None]) != (points > v)
+    habit = max([1, 0, -1], key=[rates.random, rates.glaring, rates.subtle].__getitem__)
+    priority = np.where(wrong, habit * abs(points - targets[:, None]), -np.inf)
+    chosen = wrong & (priority == priority.max(axis=1, keepdims=True))
+    attentive = chosen / np.maximum(chosen.sum(axis=1, keepdims=True), 1)
+    corrections = rates.slip / len(points) + (1 - rates.slip) * (1 - rates.miss) * attentive
+    return np.column_stack([corrections, 1 - corrections.sum(axis=1)])
+
+
+@pytest.mark.parametrize("expert", ["glaring", "subtle", "random"])
+@pytest.mark.parametrize(
+    "options",
+    [NOISY, {"proposals": "designed"}, {"mu": ([[0.2, 0.5, 0.5, 0.9]], [1]), **NOISY}],
+)
+def test_threshold_scores_are_their_definitions_under_the_posterior(expert, options):
+    env = make(expert=expert, stop="never", **options).unwrapped
+    beliefs = env.game.learner.beliefs
+    for observation, *_ in random_steps(env, 2, 5 if "proposals" in options else 30, [0, 3, 3, 5]):
+        for k, scores in enumerate(observation["scores"].reshape(8, 4)):
+            points = beliefs.candidate(0, k)
+            edges = np.array([0, *np.unique(points), 1])
+            weights = np.diff([0, *(beliefs.chance_below(0, x) for x in edges[1:-1]), 1]).clip(0)
+            targets = (edges[1:] + edges[:-1]) / 2
+            given = reply_chances(points, env.hypothesis, targets, beliefs.expert_rates(0)).clip(0)
+            positive = weights @ (points > targets[:, None])
+            disagreement = 2 * positive * (1 - positive)
+            noise = weights @ stats.entropy(given, base=5, axis=1)
+            information = stats.entropy(weights @ given, base=5) - noise
+            corrected = 1 - weights @ given[:, -1]
+            expected = disagreement.mean(), disagreement.max(), information, corrected
+            assert scores == pytest.approx(expected, abs=5e-5)
+
+
 @pytest.mark.parametrize("domain", ["threshold", "finite", "taxonomy"])
 def test_repair_keeps_the_newest_replies_that_can_be_kept(domain):
     options = {"taxonomy": {"items": 5, "query_size": 4}, "finite": {"answers": TABLE}}

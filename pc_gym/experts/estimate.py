@@ -105,6 +105,12 @@ class ExpertEstimates(Part):
         return by_slip + by_miss + attentively + UNEXPLAINED
 
     @kernel
+    def are_alike(self, fit: Fit, other: Fit) -> bool:
+        """Whether a reply weighs and counts the same under both."""
+        both_disagree = fit.disagreements > 0 and other.disagreements > 0
+        return fit == other or (both_disagree and not self.beta)
+
+    @kernel
     def update(self, i: int, fit: Fit) -> float:
         """Count a reply under one hypothesis. Returns its likelihood given the earlier ones."""
         counts, rates = self.counts, self.rates(i)

@@ -96,7 +96,9 @@ class Thresholds(BaseDomain):
         drawn_anew = self.mu == "uniform" and settings.proposals == "random"
         stored_queries = 1 if drawn_anew else 1 + settings.candidates
         posterior = tolerant_bytes(settings) if settings.tolerant else 0
-        return 100 + 8 * self.components * stored_queries + posterior
+        is_scored_by_model = settings.tolerant or settings.proposals == "designed"
+        scoring = (80 + 24 * self.components) * is_scored_by_model
+        return 100 + 8 * self.components * stored_queries + posterior + scoring
 
     def describe(self, last: Round) -> str:
         return pictures.describe(last)

@@ -8,18 +8,16 @@ the others it is taken to be anywhere in the version space. The belief is a mixt
 import numpy as np
 
 from pc_gym.domains.interface import Settings
-from pc_gym.domains.threshold.general import SegmentScored
+from pc_gym.domains.threshold.general import GLARING, RANDOM, SUBTLE, SegmentScored
 from pc_gym.domains.threshold.intervals import JUST_BELOW
 from pc_gym.domains.threshold.measures import NARROWEST, Listed, Uniform
-from pc_gym.domains.threshold.scores import score_all
 from pc_gym.experts.estimate import Rates
 from pc_gym.experts.exchange import Exchange
 from pc_gym.jit import kernel
 from pc_gym.protocol import Array
 
-SUBTLE, RANDOM, GLARING = range(3)
 # An episode is a few rounds long. More on one habit saves rounds with it and costs the others some.
-PRIOR = (0.45, 0.08, 0.47)
+PRIOR = Rates(slip=0.0, miss=0.0, subtle=0.45, random=0.08, glaring=0.47)
 
 
 @kernel
@@ -28,14 +26,12 @@ def _share_below(x: float, low: float, high: float) -> float:
 
 
 class HabitLearner(SegmentScored):
-    chances: Array  # [episode, habit]
     narrow_low: Array
     narrow_high: Array
     revealed: Array  # working space
 
     def __init__(self, settings: Settings, mu: Uniform | Listed, episodes: int) -> None:
         super().__init__(settings, mu, episodes)
-        self.chances = np.zeros((episodes, len(PRIOR)))
         self.narrow_low, self.narrow_high = np.zeros((2, episodes))
         self.revealed = np.zeros(len(self.points), np.int32)
 
@@ -43,8 +39,8 @@ class HabitLearner(SegmentScored):
     def begin(self, e: int, key: int, pool: None) -> None:
         self.forget(e)
         self.narrow_low[e], self.narrow_high[e] = 0, 1
-        for habit, chance in enumerate(PRIOR):
-            self.chances[e, habit] = chance
+        for i, rate in enumerate(PRIOR):
+            self.rates[i, e] = rate
 
     @kernel
     def record(self, exchange: Exchange, playing: Array) -> None:
@@ -66,7 +62,7 @@ class HabitLearner(SegmentScored):
     @kernel
     def weigh_habits(self, e: int) -> None:
         """Bayes' rule, over the segments into which the query cuts [0, 1]."""
-        segments, chances = self.segments, self.chances[e]
+        segments, chances = self.segments, self.rates[:, e]
         low, high, narrow_low, narrow_high = (
             self.low[e],
             self.high[e],
@@ -92,12 +88,12 @@ class HabitLearner(SegmentScored):
         chances[RANDOM] = chances[RANDOM] * random + NARROWEST  # some expert gives any reply
         chances[GLARING] *= glaring
         total = chances[SUBTLE] + chances[RANDOM] + chances[GLARING]
-        for habit in range(len(chances)):
+        for habit in (SUBTLE, RANDOM, GLARING):
             chances[habit] /= total
 
     @kernel
     def chance_below(self, e: int, x: float) -> float:
-        subtle = self.chances[e, SUBTLE]
+        subtle = self.rates[SUBTLE, e]
         narrow = _share_below(x, self.narrow_low[e], self.narrow_high[e])
         return float(subtle * narrow + (1 - subtle) * _share_below(x, self.low[e], self.high[e]))
 
@@ -129,20 +125,4 @@ class HabitLearner(SegmentScored):
         for e in range(len(self.v)):
             wide = mu.mean_error(self.v[e], self.low[e], self.high[e], by_query)
             narrow = mu.mean_error(self.v[e], self.narrow_low[e], self.narrow_high[e], by_query)
-            self.estimated_error[e] = wide + self.chances[e, SUBTLE] * (narrow - wide)
-
-    @kernel
-    def expert_rates(self, e: int) -> Rates:
-        return Rates(
-            0.0, 0.0, self.chances[e, SUBTLE], self.chances[e, RANDOM], self.chances[e, GLARING]
-        )
-
-    @kernel
-    def score(self, query: Array, answers: Array, scores: Array) -> None:
-        """In closed form while the glaring expert is the likeliest."""
-        score_all(query, self.rounded_low, self.density, self.rounded_v, answers, scores)
-        for e in range(len(self.v)):
-            if self.chances[e, GLARING] < max(self.chances[e, SUBTLE], self.chances[e, RANDOM]):
-                self.segments.votes.expect(self.expert_rates(e))
-                self.vote(query, e)
-                self.segments.score(query, e, self.rounded_v[e], answers, scores)
+            self.estimated_error[e] = wide + self.rates[SUBTLE, e] * (narrow - wide)

@@ -102,9 +102,13 @@ class Pieces(Part):
             counts[self.row(e, to), kind] = counts[self.row(e, source), kind]
 
     @kernel
-    def weigh(self, e: int, i: int, fit: Fit, promotion: int) -> None:
-        self.mass[e, i] *= self.estimates.update(self.row(e, i), fit)
-        self.rank[e, i] += promotion * (fit.disagreements == 0)
+    def weigh(self, e: int, i: int, end: float, fit: Fit, promotion: int) -> int:
+        """Count a reply in the pieces from i up to an edge. Returns the next piece."""
+        while i < self.count[e] and self.edges[e, i] < end:
+            self.mass[e, i] *= self.estimates.update(self.row(e, i), fit)
+            self.rank[e, i] += promotion * (fit.disagreements == 0)
+            i += 1
+        return i
 
     @kernel
     def normalise(self, e: int) -> None:

@@ -15,7 +15,8 @@ TILE = 256  # episodes whose scores fit in the fastest cache
 
 
 @kernel
-def _surprise(p: Any) -> Any:
+def surprise(p: Any) -> Any:
+    """An outcome's term in an entropy, in bits."""
     return -p * quick_log2(p)
 
 
@@ -58,5 +59,5 @@ def _score(
     scale = f32(1 / np.log2(components + 1))
     for e in range(len(mean)):
         between = below_right[e] - below_left[e]
-        bits = _surprise(below_left[e]) + _surprise(between) + _surprise(one - below_right[e])
+        bits = surprise(below_left[e]) + surprise(between) + surprise(one - below_right[e])
         information[e], correction_chance[e] = min(max(bits * scale, zero), one), one - between

@@ -8,13 +8,12 @@ from pc_gym.domains.threshold.intervals import JUST_BELOW
 from pc_gym.domains.threshold.measures import Listed, Uniform
 from pc_gym.domains.threshold.pieces import Pieces, capacity
 from pc_gym.domains.tolerant import mistake_chance
-from pc_gym.experts.estimate import PRIOR, Rates
+from pc_gym.experts.estimate import PRIOR
 from pc_gym.experts.exchange import Exchange
 from pc_gym.jit import kernel
 from pc_gym.protocol import Array
 
 REMEMBERED = 1024  # the latest replies, which can be ranked by doubt; the posterior holds them all
-NOBODY = -1
 
 
 def tolerant_bytes(settings: Settings) -> int:
@@ -31,8 +30,6 @@ class TolerantThresholds(SegmentScored):
     past_points: Array  # [episode, round, point], in a ring
     past_shown: Array
     past_revealed: Array
-    rates: Array  # [episode] the fields of `Rates`
-    expected: Array  # the episode whose rates the votes hold, or NOBODY
     revealed: Array  # working space
 
     def __init__(self, settings: Settings, mu: Uniform | Listed, episodes: int) -> None:
@@ -41,7 +38,6 @@ class TolerantThresholds(SegmentScored):
         self.pieces, self.rounds = Pieces(settings, episodes), np.zeros(episodes, np.int64)
         self.past_points = np.zeros(past, mu.dtype)
         self.past_shown, self.past_revealed = np.zeros((2, *past), np.int8)
-        self.rates, self.expected = np.zeros((episodes, len(Rates._fields))), np.array([NOBODY])
         self.revealed = np.zeros(len(self.points), np.int32)
 
     @kernel
@@ -71,15 +67,13 @@ class TolerantThresholds(SegmentScored):
         pieces, segments = self.pieces, self.segments
         promotion = pieces.make_room(e)
         segments.vote(self.points, e)
-        for x in segments.sorted:
-            pieces.cut(e, x)
-        i = 0
-        for m in range(len(shown) + 1):
-            end = segments.sorted[m] if m < len(shown) else np.inf
-            fit = segments.votes.model.fit(m, shown, revealed)
-            while i < pieces.count[e] and pieces.edges[e, i] < end:
-                pieces.weigh(e, i, fit, promotion)
-                i += 1
+        i, fit = 0, segments.votes.model.fit(0, shown, revealed)
+        for m, end in enumerate(segments.sorted):
+            following = segments.votes.model.fit(m + 1, shown, revealed)
+            if not pieces.estimates.are_alike(fit, following):
+                pieces.cut(e, end)
+                i, fit = pieces.weigh(e, i, end, fit, promotion), following
+        pieces.weigh(e, i, np.inf, fit, promotion)
         pieces.normalise(e)
 
     @kernel
@@ -87,8 +81,7 @@ class TolerantThresholds(SegmentScored):
         low, high = self.pieces.best_ranked(e)
         self.low[e], self.high[e] = low, high * JUST_BELOW if high < 1 else 1.0
         for i, rate in enumerate(self.pieces.rates(e)):
-            self.rates[e, i] = rate
-        self.expected[0] = NOBODY
+            self.rates[i, e] = rate
 
     @kernel
     def central(self, due: Array, changed: Array) -> None:
@@ -101,17 +94,6 @@ class TolerantThresholds(SegmentScored):
     @kernel
     def quantile(self, e: int, chance: float) -> float:
         return self.pieces.quantile(e, chance)
-
-    @kernel
-    def expect(self, e: int) -> None:
-        if self.expected[0] != e:
-            self.segments.votes.expect(self.expert_rates(e))
-            self.expected[0] = e
-
-    @kernel
-    def expert_rates(self, e: int) -> Rates:
-        slip, miss, subtle, random, glaring = self.rates[e]
-        return Rates(slip, miss, subtle, random, glaring)
 
     @kernel
     def estimate_errors(self) -> None:
@@ -133,7 +115,8 @@ class TolerantThresholds(SegmentScored):
             shown, revealed = (
                 a[place].astype(np.int32) for a in (self.past_shown, self.past_revealed)
             )
-            self.vote(query, e)
+            self.segments.vote(query, e)
+            self.segments.weigh(np.array([self.chance_below(e, x) for x in query[:, e]]).clip(0, 1))
             chance = mistake_chance(votes.model, votes.weights, shown, revealed)
             doubts.append((t + 1, Told(query[:, e].astype(float), shown, revealed), chance))
         return doubts
