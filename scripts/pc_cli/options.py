@@ -191,5 +191,5 @@ def announce_compiling() -> None:
     """Say so, once, if a kernel has to be compiled."""
     from pc_gym.jit import cache
 
-    message = "Compiling kernels. This takes up to half a minute, once."
+    message = "Compiling kernels. This takes up to a minute, once."
     cache.before_first_compile.append(lambda: click.echo(message, err=True))
